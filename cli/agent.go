@@ -70,7 +70,7 @@ func (a *app) equipAgent(ag *agent.Agent, s host.Settings, h *host.Host) {
 	ag.System = func() string {
 		var skills, instructions string
 		var notices []string
-		if s.SkillsEnabled {
+		if _, err := h.Registry().Lookup("load_skill"); err == nil && s.SkillsEnabled {
 			skills = skillsSection(h.Library().Skills())
 		}
 		if s.Instructions {
@@ -115,7 +115,7 @@ func skillsSection(skills []host.Skill) string {
 	return text.String()
 }
 
-// newApprover returns the approver whose Approve belongs in host.Options. With
+// newApprover returns the approver of a command that has a user. With
 // no mode set, it asks if there is a terminal to ask on. With none it approves,
 // as a script needs, unless piped: text on standard input may be a stranger's.
 func (a *app) newApprover(settings host.Settings, piped bool) *approval.Approver {
@@ -126,4 +126,13 @@ func (a *app) newApprover(settings host.Settings, piped bool) *approval.Approver
 		}
 	}
 	return approval.New(mode, a.style(a.stderr))
+}
+
+// serverApprover returns the approver of a server, which has no one to ask:
+// none, but for a dry run.
+func (a *app) serverApprover(settings host.Settings) *approval.Approver {
+	if approval.Mode(settings.Approval) != approval.DryRun {
+		return nil
+	}
+	return approval.New(approval.DryRun, a.style(a.stderr))
 }

@@ -11,9 +11,11 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"github.com/spf13/cobra"
 
+	"jaigent/cli/internal/policy"
 	"jaigent/cli/internal/terminal"
 	"jaigent/host"
 	"jaigent/host/x/fspath"
+	"jaigent/registry"
 	"jaigent/registry/x/jsontext"
 )
 
@@ -50,13 +52,24 @@ func (a *app) open(ctx context.Context, settings host.Settings, opts host.Option
 	return host.Open(ctx, settings, opts)
 }
 
-// openFor opens the host of a command that sets no policy.
+// openFace is open for a command that calls tools.
+func (a *app) openFace(ctx context.Context, settings host.Settings, face policy.Face) (*host.Host, error) {
+	if face.Notify == nil {
+		face.Notify = a.notify
+	}
+	if face.Logger == nil {
+		face.Logger = a.logger(settings)
+	}
+	return policy.Open(ctx, settings, face)
+}
+
+// openFor opens the host for the user's own shell, which needs no approval.
 func (a *app) openFor(cmd *cobra.Command) (*host.Host, error) {
 	settings, err := a.settings()
 	if err != nil {
 		return nil, err
 	}
-	return a.open(cmd.Context(), settings, host.Options{})
+	return a.openFace(cmd.Context(), settings, policy.Face{Caller: registry.Caller{Name: policy.Shell}})
 }
 
 // watchHost reloads h as its files are saved, until ctx ends or stop is called.

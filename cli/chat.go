@@ -14,6 +14,7 @@ import (
 	"jaigent/cli/internal/agent"
 	"jaigent/cli/internal/approval"
 	"jaigent/cli/internal/lineedit"
+	"jaigent/cli/internal/policy"
 	"jaigent/cli/internal/session"
 	"jaigent/cli/internal/terminal"
 	"jaigent/host"
@@ -60,6 +61,7 @@ Without a terminal, each line of standard input is a turn.`,
 	cmd.Flags().Lookup("resume").NoOptDefVal = "last"
 	cmd.Flags().BoolVar(&c.noSave, "no-save", false, "save neither the chat nor what is typed")
 	cmd.Flags().BoolVar(&c.readOnly, "read-only", false, "offer only the read-only tools")
+	a.flags.policy.Register(cmd.Flags())
 	return cmd
 }
 
@@ -124,11 +126,8 @@ func (c *chat) run(ctx context.Context) (err error) {
 	if c.editor != nil && !approval.HasTerminal() {
 		c.approver.Prompt = c.askInEditor
 	}
-	opts := host.Options{Approve: c.approver.Approve, Notify: c.report}
-	if c.readOnly {
-		opts.Allow = registry.Tool.Safe
-	}
-	if c.host, err = c.open(ctx, c.current, opts); err != nil {
+	face := policy.Face{Caller: registry.Caller{Name: policy.Chat}, ReadOnly: c.readOnly, Approver: c.approver, Notify: c.report}
+	if c.host, err = c.openFace(ctx, c.current, face); err != nil {
 		return err
 	}
 	defer c.host.Close()

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"jaigent/cli/internal/policy"
 	"jaigent/host/x/conf"
 )
 
@@ -15,6 +16,8 @@ type sharedFlags struct {
 	noColor bool
 	apiKey  secretFlag
 	set     *pflag.FlagSet
+	// policy is registered only on the commands that call tools.
+	policy policy.Flags
 }
 
 func (f *sharedFlags) register(flags *pflag.FlagSet) {
@@ -62,7 +65,7 @@ func completeSharedFlags(root *cobra.Command) {
 // overrides returns the settings that the shared flags set. A command's own
 // flag of the same name is not one of them.
 func (f *sharedFlags) overrides() (map[string]string, error) {
-	values := map[string]string{}
+	values := f.policy.Overrides()
 	on := func(name string) bool { return f.set.Lookup(name).Value.String() == "true" }
 	for _, name := range []string{
 		"workspace", "provider", "model", "base-url", "max-steps", "temperature", "budget", "retries", "search-backend", "allow-shell", "verbose",

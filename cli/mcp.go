@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -12,12 +13,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"jaigent/cli/internal/approval"
 	"jaigent/cli/internal/httpguard"
 	"jaigent/cli/internal/keystore"
 	"jaigent/cli/internal/mcpserver"
+	"jaigent/cli/internal/policy"
 	"jaigent/cli/internal/terminal"
 	"jaigent/host"
+	"jaigent/host/x/rule"
+	"jaigent/registry"
 )
 
 type mcpFlags struct {
@@ -25,6 +28,7 @@ type mcpFlags struct {
 	address              string // "" is stdio
 	auth                 bool
 	printConfig          bool
+	named                []string // the items of --tools
 }
 
 func (a *app) mcpCommand() *cobra.Command {
@@ -57,6 +61,7 @@ tools that only read. They never get run_command.`,
 			if err := f.check(cmd); err != nil {
 				return err
 			}
+			f.named = a.flags.policy.Tools
 			settings, err := a.settings()
 			switch {
 			case err != nil:
@@ -75,6 +80,7 @@ tools that only read. They never get run_command.`,
 	flags.StringVar(&f.address, "http", "", "serve HTTP at this `address`, PORT or HOST:PORT, instead of stdio")
 	flags.BoolVar(&f.auth, "auth", false, "with --http, require a key from 'jaigent keys'; needed for tools that write, and beyond loopback")
 	flags.BoolVar(&f.printConfig, "print-config", false, "print the configuration for a CLIENT: "+strings.Join(mcpClientNames(), ", "))
+	a.flags.policy.Register(flags)
 	flags.String("client", "", "ignored; configurations printed by jAIgent 0.5 pass it")
 	flags.Lookup("client").Hidden = true
 	return cmd
@@ -124,6 +130,16 @@ func (f mcpFlags) access(settings host.Settings) mcpserver.Access {
 		return mcpserver.Write
 	}
 	return mcpserver.Plugins
+}
+
+// offers reports whether a tool is served. Naming it on the command line counts
+// as --allow-write for that tool; a setting, which serves every command, does not.
+func (f mcpFlags) offers(settings host.Settings, tool registry.Tool) bool {
+	access := f.access(settings)
+	if access != mcpserver.ReadOnly && slices.Contains(f.named, tool.Name) {
+		access = mcpserver.Write
+	}
+	return access.Allows(tool)
 }
 
 // stepsTo words the change of flags that gives access.
@@ -224,8 +240,10 @@ func mcpURL(address string) string {
 // unload is called.
 func (a *app) loadMCP(ctx context.Context, server *mcpserver.Server, settings host.Settings, f mcpFlags) (unload func(), err error) {
 	var serving atomic.Bool
-	opts := host.Options{
-		Allow: f.access(settings).Allows,
+	face := policy.Face{
+		Caller:   registry.Caller{Name: policy.MCP},
+		Offers:   func(tool registry.Tool) bool { return f.offers(settings, tool) },
+		Approver: a.serverApprover(settings),
 		Notify: func(message string) {
 			a.notify(message)
 			if serving.Load() { // whoever saved a broken plugin may not see our stderr
@@ -233,16 +251,14 @@ func (a *app) loadMCP(ctx context.Context, server *mcpserver.Server, settings ho
 			}
 		},
 	}
-	if approval.Mode(settings.Approval) == approval.DryRun {
-		opts.Approve = a.newApprover(settings, false).Approve
-	}
-	h, err := a.open(ctx, settings, opts)
+	h, err := a.openFace(ctx, settings, face)
 	if err != nil {
 		return nil, err
 	}
 	shown := ""
 	showHidden := func() {
-		notice := mcpserver.HiddenNotice(h.Registry().Hidden(), f.stepsTo)
+		chosen := slices.DeleteFunc(h.Registry().Hidden(), func(tool registry.Tool) bool { return !rule.Selection(settings.Tools).Selects(tool) })
+		notice := mcpserver.HiddenNotice(chosen, f.stepsTo)
 		if notice != shown && notice != "" {
 			a.notify(notice)
 		}

@@ -11,6 +11,7 @@ import (
 
 	"jaigent/cli/internal/approval"
 	"jaigent/cli/internal/mcpserver"
+	"jaigent/cli/internal/policy"
 	"jaigent/host"
 	"jaigent/registry/x/suggest"
 )
@@ -145,6 +146,13 @@ func mcpStdioEntry(settings host.Settings, f mcpFlags) (mcpEntry, error) {
 	if settings.IsolatePlugins {
 		entry.Args = append(entry.Args, "--isolate")
 	}
+	// On the command line, a tool's name would also lift the need for --allow-write.
+	flags := policy.FlagsOf(settings)
+	flags.Tools = f.named
+	if len(f.named) == 0 && len(settings.Tools) > 0 {
+		entry.Env["JAIGENT_TOOLS"] = strings.Join(settings.Tools, ",")
+	}
+	entry.Args = append(entry.Args, flags.Args()...)
 	return entry, nil
 }
 

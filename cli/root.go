@@ -42,6 +42,7 @@ func (a *app) rootCommand() *cobra.Command {
 	section("Serve", a.mcpCommand(), a.serveCommand(), a.keysCommand())
 	section("Set up", a.authCommand(), a.providersCommand(), a.settingsCommand(), a.configCommand(), a.doctorCommand())
 	a.acceptBarePrompt(root)
+	a.flags.policy.Register(root.Flags())
 	return root
 }
 

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"jaigent/cli/internal/agent"
-	"jaigent/host"
+	"jaigent/cli/internal/policy"
 	"jaigent/registry"
 )
 
@@ -17,6 +17,7 @@ type runFlags struct {
 	output   string
 	readOnly bool
 	noStdin  bool
+	taskID   string
 }
 
 func (f *runFlags) register(flags *pflag.FlagSet) {
@@ -24,6 +25,15 @@ func (f *runFlags) register(flags *pflag.FlagSet) {
 	flags.StringVarP(&f.output, "output", "o", "", "write the answer to `FILE`, and the JSON to FILE.json")
 	flags.BoolVar(&f.readOnly, "read-only", false, "offer only the read-only tools")
 	flags.BoolVar(&f.noStdin, "no-stdin", false, "never read standard input")
+	flags.StringVar(&f.taskID, "task-id", "", "the scheduled task that this run is for")
+	flags.Lookup("task-id").Hidden = true
+}
+
+func (f *runFlags) caller() registry.Caller {
+	if f.taskID != "" {
+		return registry.Caller{Name: policy.Schedule, ID: f.taskID}
+	}
+	return registry.Caller{Name: policy.Agent}
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -41,6 +51,7 @@ After /COMMAND, a flag that is not jaigent's is an argument, as is all after --.
   jaigent /review src/ --budget 0.05 --json`,
 	}
 	a.acceptPrompt(cmd, &flags, func(cmd *cobra.Command, words []string) error { return a.runPrompt(cmd, words, flags) })
+	a.flags.policy.Register(cmd.Flags())
 	return cmd
 }
 
@@ -67,11 +78,7 @@ func (a *app) runPrompt(cmd *cobra.Command, words []string, flags runFlags) erro
 		return out.finish(ctx, agent.Result{}, err)
 	}
 
-	opts := host.Options{Approve: a.newApprover(settings, piped).Approve}
-	if flags.readOnly {
-		opts.Allow = registry.Tool.Safe
-	}
-	h, err := a.open(ctx, settings, opts)
+	h, err := a.openFace(ctx, settings, policy.Face{Caller: flags.caller(), ReadOnly: flags.readOnly, Approver: a.newApprover(settings, piped)})
 	if err != nil {
 		return out.finish(ctx, agent.Result{}, err)
 	}

@@ -10,10 +10,10 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"github.com/spf13/cobra"
 
-	"jaigent/cli/internal/approval"
 	"jaigent/cli/internal/gateway"
 	"jaigent/cli/internal/httpguard"
 	"jaigent/cli/internal/keystore"
+	"jaigent/cli/internal/policy"
 	"jaigent/host"
 	"jaigent/host/x/conf"
 	"jaigent/registry"
@@ -51,6 +51,7 @@ func (a *app) serveCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&f.readOnly, "read-only", false, "serve only tools that are read-only and not dangerous")
 	cmd.Flags().BoolVar(&f.noAuth, "no-auth", false, "ask for no key; only on loopback")
 	cmd.Flags().IntVar(&f.maxRuns, "max-runs", 256, "answer 429 beyond `N` runs and tool calls at once")
+	a.flags.policy.Register(cmd.Flags())
 	return cmd
 }
 
@@ -106,14 +107,9 @@ func (a *app) serveGateway(ctx context.Context, settings host.Settings, f serveF
 	defer listener.Close()
 	config.Guard.Loopback = httpguard.IsLoopback(listener.Addr().String())
 
-	var opts host.Options
-	if f.readOnly {
-		opts.Allow = registry.Tool.Safe
-	}
-	if approval.Mode(settings.Approval) == approval.DryRun {
-		opts.Approve = a.newApprover(settings, false).Approve
-	}
-	h, err := a.open(ctx, settings, opts)
+	h, err := a.openFace(ctx, settings, policy.Face{
+		Caller: registry.Caller{Name: policy.Gateway}, ReadOnly: f.readOnly, Approver: a.serverApprover(settings), LogCalls: true, Logger: logger,
+	})
 	if err != nil {
 		return err
 	}

@@ -193,7 +193,7 @@ func parseSetting(places conf.Places, key, text string, project bool) (conf.Sett
 		return s, nil, fmt.Errorf("%s: the value is empty; 'jaigent settings unset %[1]s' removes a setting", s.Key)
 	}
 	// A stored path must mean the same from every folder.
-	if s.Key == "prices" || s.Key == "python" && strings.Contains(text, "/") {
+	if s.Key == "prices" || s.Key == "audit" || s.Key == "python" && strings.Contains(text, "/") {
 		text = places.Abs(text)
 	}
 	value, err := s.Parse(text)
@@ -210,7 +210,7 @@ func (a *app) remarkOnSetting(places conf.Places, s conf.Setting, path string) {
 		a.notify(err.Error())
 		return
 	}
-	if now := c.Values[s.Key]; now.Origin != path {
+	if now := c.Values[s.Key]; now.Origin != path && s.Key != "deny" { // deny rules add up
 		a.notify(fmt.Sprintf("It has no effect here: %s is %s (%s).", s.Key, valueText(withoutCredentials(now.Data)), now.Origin))
 		return
 	}

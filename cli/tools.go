@@ -17,11 +17,13 @@ import (
 )
 
 func (a *app) toolsCommand() *cobra.Command {
-	return withActions(&cobra.Command{
+	cmd := withActions(&cobra.Command{
 		Use:     "tools",
 		Short:   "List and call tools, built-in or from plugins",
 		Example: "  jaigent tools\n  jaigent tools call word_count path=notes.txt",
 	}, a.toolsListCommand(), a.toolsCallCommand())
+	a.flags.policy.Register(cmd.PersistentFlags())
+	return cmd
 }
 
 func (a *app) toolsListCommand() *cobra.Command {
@@ -104,10 +106,9 @@ func (a *app) callTool(cmd *cobra.Command, name string, pairs []string, argsJSON
 	}
 	defer h.Close()
 	tool, err := h.Registry().Lookup(name)
-	if err != nil && name == "run_command" {
-		return errors.New("run_command is switched off; add --allow-shell")
-	} else if err != nil {
-		return fmt.Errorf("%w\n'jaigent tools' lists the tools, and 'jaigent plugins new NAME' starts one", err)
+	if err != nil {
+		_, _ = h.Registry().Call(cmd.Context(), name, nil) // fails alike, and leaves a record
+		return explainUnknownTool(h, name, err)
 	}
 	args, err := tool.ArgumentsFromText(json.RawMessage(argsJSON), values)
 	if err != nil {
@@ -121,6 +122,16 @@ func (a *app) callTool(cmd *cobra.Command, name string, pairs []string, argsJSON
 		return errors.New(result.Text)
 	}
 	return a.printText(result.Text)
+}
+
+func explainUnknownTool(h *host.Host, name string, err error) error {
+	switch {
+	case slices.ContainsFunc(h.Registry().Hidden(), func(t registry.Tool) bool { return t.Name == name }):
+		return fmt.Errorf("%s is not offered: --tools or the tools setting chooses only %s", name, strings.Join(h.Settings().Tools, ", "))
+	case name == "run_command":
+		return errors.New("run_command is switched off; add --allow-shell")
+	}
+	return fmt.Errorf("%w\n'jaigent tools' lists the tools, and 'jaigent plugins new NAME' starts one", err)
 }
 
 // stderrObserver shows a tool's log messages, and its progress on a terminal.
@@ -142,6 +153,7 @@ func (a *app) completeCall(cmd *cobra.Command, args []string, typed string) ([]c
 	if settings.ProjectTrust == host.TrustOwned {
 		settings.ProjectTrust = host.TrustRecorded
 	}
+	settings.AuditFile = "" // a half-typed --audit must not be created
 	h, err := a.open(cmd.Context(), settings, host.Options{Notify: quiet})
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveError

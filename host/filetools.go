@@ -1,7 +1,6 @@
 package host
 
 import (
-	"cmp"
 	"path/filepath"
 
 	"github.com/adrg/xdg"
@@ -16,7 +15,16 @@ import (
 // fileTools returns the file tools, and run_command if it is allowed. It runs
 // on every start, so it touches no file.
 func fileTools(s Settings) []registry.Tool {
-	userHome := cmp.Or(s.Getenv("HOME"), xdg.Home)
+	tools := filetool.Tools(sandboxPolicy(s))
+	if s.AllowShell || len(s.policy().commands.List) > 0 {
+		tools = append(tools, shelltool.Tool(s.Workspace, s.publicEnviron()))
+	}
+	return tools
+}
+
+// sandboxPolicy says what the built-in tools may touch. It touches no file.
+func sandboxPolicy(s Settings) sandbox.Policy {
+	userHome := s.userHome()
 	// Creating the XDG folder would make it the next run's home.
 	homes := []string{s.Home, filepath.Join(userHome, ".jaigent"), filepath.Join(userHome, ".config", "jaigent")}
 	for _, config := range []string{s.Getenv("XDG_CONFIG_HOME"), xdg.ConfigHome} {
@@ -31,12 +39,9 @@ func fileTools(s Settings) []registry.Tool {
 		Caches:     []string{s.CacheDir, s.StateDir},
 		SkillDirs:  s.SkillDirs,
 		PricesFile: s.PricesFile,
+		AuditFile:  s.AuditFile,
 		Python:     s.Python,
 		Getenv:     s.Getenv,
 	}
-	tools := filetool.Tools(sandbox.Policy{Workspace: s.Workspace, UserHome: userHome, Hidden: layout.Hidden, Closed: layout.Closed})
-	if s.AllowShell {
-		tools = append(tools, shelltool.Tool(s.Workspace, s.publicEnviron()))
-	}
-	return tools
+	return sandbox.Policy{Workspace: s.Workspace, UserHome: userHome, Hidden: layout.Hidden, Closed: layout.Closed, Denied: s.policy().deniedPlaces}
 }

@@ -27,12 +27,15 @@ import (
 // Version is the release of jaigent.
 const Version = "0.6.0"
 
-// Options adjust a Host. The zero value offers every tool, unprompted and in
-// silence.
+// Options adjust a Host. The zero value offers every tool that the settings do,
+// unprompted and in silence.
 type Options struct {
-	// Allow and Approve are the registry's policies; see registry.Options.
-	Allow   func(registry.Tool) bool
-	Approve func(ctx context.Context, tool registry.Tool, args json.RawMessage) error
+	// Allow, Approve, Caller and Interceptors are as in registry.Options. The
+	// settings' Tools, Deny and AuditFile apply besides.
+	Allow        func(registry.Tool) bool
+	Approve      func(ctx context.Context, tool registry.Tool, args json.RawMessage) error
+	Caller       func() registry.Caller
+	Interceptors []registry.Interceptor
 	// Notify receives one-line remarks for the user, such as a skipped plugin.
 	// They can quote a plugin's text. It may be called from any goroutine.
 	Notify func(message string)
@@ -59,8 +62,9 @@ type Host struct {
 }
 
 // Open loads the built-in tools, the plugins, the skills and the commands. A
-// broken plugin or a missing Python is reported to opts.Notify; the only error
-// is that ctx ended. If it ends later, Close hurries.
+// broken plugin or a missing Python is reported to opts.Notify; the only errors
+// are a ConfigError for a bad rule or audit file, and that ctx ended. If it ends
+// later, Close hurries.
 func Open(ctx context.Context, settings Settings, opts Options) (*Host, error) {
 	if opts.Notify == nil {
 		opts.Notify = func(string) {}
@@ -68,13 +72,15 @@ func Open(ctx context.Context, settings Settings, opts Options) (*Host, error) {
 	if opts.Logger == nil {
 		opts.Logger = hclog.NewNullLogger()
 	}
+	assembled, err := registryOptions(settings, opts)
+	if err != nil {
+		return nil, &ConfigError{Err: err}
+	}
 	h := &Host{settings: settings, fixed: slices.Concat(fileTools(settings), webTools(settings))}
 	library := OpenLibrary(settings)
 	h.library.Store(library)
-	h.registry = registry.New(registry.Options{
-		Builtins: slices.Concat(h.fixed, library.tools()), Reserved: optionalTools(),
-		Timeout: settings.ToolTimeout, Allow: opts.Allow, Approve: opts.Approve,
-	})
+	assembled.Builtins, assembled.Reserved = slices.Concat(h.fixed, library.tools()), optionalTools()
+	h.registry = registry.New(assembled)
 	h.plugins = plugin.NewSet(pluginConfig(settings, opts), h.registry)
 	h.close = sync.OnceFunc(func() { h.plugins.Close(ctx) })
 	if err := h.plugins.Load(ctx, false); err != nil {
@@ -82,6 +88,9 @@ func Open(ctx context.Context, settings Settings, opts Options) (*Host, error) {
 		return nil, err
 	}
 	h.plugins.ToolsChanged() // nobody has seen the tools yet
+	for _, notice := range settings.policy().unmatched(slices.Concat(h.registry.Tools(), h.registry.Hidden())) {
+		opts.Notify(notice)
+	}
 	return h, nil
 }
 

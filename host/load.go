@@ -54,6 +54,11 @@ func LoadSettings(flags map[string]string, environ []string) (Settings, error) {
 		AllowShell:   on("allow_shell"),
 		MCPWrite:     on("mcp_write"),
 
+		Tools:     conf.Get[[]string](c, "tools"),
+		Allow:     conf.Get[[]string](c, "allow"),
+		Deny:      conf.Get[[]string](c, "deny"),
+		AuditFile: path("audit"),
+
 		SearchBackend: text("search_backend"),
 		SearchURL:     text("search_url"),
 		SearchAPIKey:  c.Key(conf.SearchKeyVariable).Secret,

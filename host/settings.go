@@ -1,9 +1,12 @@
 package host
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/adrg/xdg"
 
 	"jaigent/host/x/conf"
 )
@@ -40,6 +43,11 @@ type Settings struct {
 	Verbose      bool
 	AllowShell   bool
 	MCPWrite     bool
+
+	Tools     []string // globs and sources of the tools to offer; none is all
+	Allow     []string // rules for the calls that need no approval
+	Deny      []string // rules for the calls that are refused
+	AuditFile string   // "" records nothing
 
 	SearchBackend string
 	SearchURL     string
@@ -100,6 +108,8 @@ func (s Settings) Getenv(name string) string { return conf.Getenv(s.Environ, nam
 func (s Settings) ProjectDir() string {
 	return conf.Places{Workspace: s.Workspace, Home: s.Home}.ProjectDir()
 }
+
+func (s Settings) userHome() string { return cmp.Or(s.Getenv("HOME"), xdg.Home) }
 
 // publicEnviron returns s.Environ without the keys.
 func (s Settings) publicEnviron() []string {

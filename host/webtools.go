@@ -18,6 +18,7 @@ func webTools(s Settings) []registry.Tool {
 			HTTPSProxy: cmp.Or(s.Getenv("HTTPS_PROXY"), s.Getenv("https_proxy")),
 			NoProxy:    cmp.Or(s.Getenv("NO_PROXY"), s.Getenv("no_proxy")),
 		},
+		CheckRedirect: s.policy().checkRedirect,
 		FetchAllow:    s.FetchAllow,
 		SearchBackend: s.SearchBackend,
 		SearchURL:     s.SearchURL,

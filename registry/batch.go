@@ -2,12 +2,13 @@ package registry
 
 import "slices"
 
-// A Batch collects the tools of one source, so that they take effect together
-// or not at all. It is not safe for concurrent use.
+// A Batch collects the tools and hooks of one source, so that they take effect
+// together or not at all. It is not safe for concurrent use.
 type Batch struct {
 	registry *Registry
 	source   string
 	entries  []*entry
+	hooks    []*hook
 }
 
 // Stage starts a Batch. Nothing changes until its Commit; to abandon it, drop it.
@@ -37,6 +38,15 @@ func (b *Batch) Register(tool Tool, replace bool) error {
 	return nil
 }
 
+// Hook checks a hook and stages it under the batch's source.
+func (b *Batch) Hook(h Hook) error {
+	if err := h.check(); err != nil {
+		return err
+	}
+	b.hooks = append(b.hooks, &hook{Hook: h, source: b.source})
+	return nil
+}
+
 // Tools lists what is staged, hidden tools included.
 func (b *Batch) Tools() []Tool {
 	tools := make([]Tool, len(b.entries))
@@ -52,15 +62,18 @@ func (b *Batch) View() *Registry {
 	r := b.registry
 	r.mu.RLock()
 	defer r.mu.RUnlock()
-	view := &Registry{opts: r.opts, order: slices.Clone(r.order), owners: make(map[string][]*entry, len(r.owners))}
+	view := &Registry{caller: r.caller, contents: &contents{
+		opts: r.opts, chain: r.chain, order: slices.Clone(r.order), owners: make(map[string][]*entry, len(r.owners)), hooks: r.hooks,
+	}}
 	for name, stack := range r.owners {
 		view.owners[name] = slices.Clone(stack)
 	}
 	view.swap(b.source, b.entries)
+	view.swapHooks(b.source, b.hooks)
 	return view
 }
 
-// Commit makes the staged tools the only ones of the source, in one step.
+// Commit makes the staged tools and hooks the source's only ones, in one step.
 // Calls already running finish on the tools that they found. It fails, and
 // changes nothing, if one of the names was taken in the meantime. A batch may
 // be extended and committed again.
@@ -74,5 +87,6 @@ func (b *Batch) Commit() error {
 		}
 	}
 	r.swap(b.source, b.entries)
+	r.swapHooks(b.source, b.hooks)
 	return nil
 }

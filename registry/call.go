@@ -4,6 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strconv"
 
 	"jaigent/registry/x/clip"
 )
@@ -19,11 +22,7 @@ const maxNesting = 32
 // cases only, which callers tend to treat apart: the tool is unknown (it matches
 // ErrUnknownTool), or ctx ended. The Result then describes that failure too.
 func (r *Registry) Call(ctx context.Context, name string, args json.RawMessage) (Result, error) {
-	e, err := r.find(name)
-	if err != nil {
-		return failure(err), err
-	}
-	return r.finish(ctx, e, args)
+	return r.start(ctx, name, r.inForce(name), args)
 }
 
 // CallSource is Call for the tool that source registered under name, even if
@@ -37,71 +36,130 @@ func (r *Registry) CallSource(ctx context.Context, source, name string, args jso
 		}
 	}
 	r.mu.RUnlock()
-	if found == nil || !r.allowed(found.tool) {
-		err := fmt.Errorf("%w %q", ErrUnknownTool, clip.Brief(name, 80))
-		return failure(err), err
-	}
-	return r.finish(ctx, found, args)
+	return r.start(ctx, name, found, args)
 }
 
-func (r *Registry) finish(ctx context.Context, e *entry, args json.RawMessage) (Result, error) {
-	result, err := r.call(ctx, e, args)
+// start sends a call down the chain. e is nil when no tool has the name.
+func (r *Registry) start(ctx context.Context, name string, e *entry, args json.RawMessage) (Result, error) {
+	call := &Call{ID: newCallID(), Tool: Tool{Name: name}, Arguments: args, entry: e}
+	parent, nested := ctx.Value(callKey{}).(*Call)
+	if nested {
+		call.Parent = parent.ID
+	}
+	switch {
+	case r.caller != nil:
+		call.Caller = *r.caller
+	case nested:
+		call.Caller = parent.Caller
+	case r.opts.Caller != nil:
+		call.Caller = r.opts.Caller()
+	}
+	if e != nil {
+		call.Tool = e.tool
+	}
+	if e == nil || !r.offered(e.tool, &call.Caller) {
+		call.unknown = r.For(call.Caller).unknownTool(name)
+	} else {
+		call.hooks = r.hooksFor(ctx, name)
+	}
+
+	result, err := r.chain(context.WithValue(ctx, callKey{}, call), call)
 	switch {
 	case err == nil:
 		return result, nil
+	case call.unknown != nil:
+		return failure(call.unknown), call.unknown
 	case ctx.Err() != nil:
-		return failure(fmt.Errorf("tool %q was cancelled", e.tool.Name)), ctx.Err()
+		return failure(fmt.Errorf("tool %q was cancelled", name)), ctx.Err()
 	}
 	return failure(err), nil
 }
 
-func (r *Registry) call(ctx context.Context, e *entry, args json.RawMessage) (Result, error) {
+// newCallID returns 16 hexadecimal digits; the top bit keeps the length fixed.
+func newCallID() string { return strconv.FormatUint(rand.Uint64()|1<<63, 16) }
+
+// newChain links the steps that every call takes.
+func newChain(opts Options) Handler {
+	return link(slices.Concat(opts.Interceptors, []Interceptor{
+		opts.admit, opts.runBeforeHooks, opts.approve, opts.runAfterHooks,
+	}), opts.run)
+}
+
+// admit stops a call that cannot be made or that Options.Check refuses.
+func (o *Options) admit(ctx context.Context, call *Call, next Handler) (Result, error) {
+	if call.unknown != nil {
+		return Result{}, refusal{call.unknown}
+	}
 	if err := ctx.Err(); err != nil {
 		return Result{}, err
 	}
-	tool := e.tool
-	s, err := e.schema()
-	if err != nil {
-		return Result{}, fmt.Errorf("tool %q has bad parameters: %w", tool.Name, err)
+	if clockFrom(ctx).depth() >= maxNesting {
+		return Result{}, fmt.Errorf("tool %q was not called: tools are calling each other more than %d deep", call.Tool.Name, maxNesting)
 	}
-	if args, err = s.validate(args); err != nil {
-		return Result{}, fmt.Errorf("bad arguments for '%s': %w", tool.Name, err)
+	if err := o.setArguments(ctx, call, call.Arguments); err != nil {
+		return Result{}, err
 	}
+	return next(ctx, call)
+}
 
-	caller := clockFrom(ctx)
-	if caller.depth() >= maxNesting {
-		return Result{}, fmt.Errorf("tool %q was not called: tools are calling each other more than %d deep", tool.Name, maxNesting)
+// setArguments validates args, gives them to call, and has them checked.
+func (o *Options) setArguments(ctx context.Context, call *Call, args json.RawMessage) error {
+	s, err := call.entry.schema()
+	if err != nil {
+		return fmt.Errorf("tool %q has bad parameters: %w", call.Tool.Name, err)
 	}
-	if r.opts.Approve != nil && !tool.Safe() {
-		resume := caller.pause()
-		err := r.opts.Approve(ctx, tool, args)
+	if call.Arguments, err = s.validate(args); err != nil {
+		return fmt.Errorf("bad arguments for '%s': %w", call.Tool.Name, err)
+	}
+	if o.Check == nil {
+		return nil
+	}
+	if err := o.Check(ctx, *call); err != nil {
+		return refusal{err}
+	}
+	return nil
+}
+
+func (o *Options) approve(ctx context.Context, call *Call, next Handler) (Result, error) {
+	if o.Approve != nil && !call.Tool.Safe() {
+		resume := clockFrom(ctx).pause()
+		err := o.Approve(ctx, call.Tool, call.Arguments)
 		resume()
 		if err != nil {
-			return Result{}, err
+			return Result{}, refusal{err}
 		}
 	}
+	return next(ctx, call)
+}
 
+// run calls the tool within its time limit, and checks its result.
+func (o *Options) run(ctx context.Context, call *Call) (Result, error) {
+	tool, output := call.entry.tool, call.entry.output
 	limit := tool.Timeout
 	if limit == 0 {
-		limit = r.opts.Timeout
+		limit = o.Timeout
 	}
 	ctx, clock := startClock(ctx, limit)
 	defer clock.stop()
-	result, err := invoke(ctx, tool, args)
-	if err != nil && context.Cause(ctx) == errDeadline { //nolint:errorlint // the cause is set by identity
+	result, err := invoke(ctx, tool, call.Arguments)
+	if err != nil && timedOut(ctx) {
 		knob := "JAIGENT_TOOL_TIMEOUT sets the limit"
 		if tool.Timeout != 0 {
 			knob = "the tool sets its own limit"
 		}
-		return Result{}, fmt.Errorf("tool %q of %s timed out after %v (%s)", tool.Name, owner(tool.Source), limit, knob)
+		return Result{}, fmt.Errorf("tool %q of %s %w after %v (%s)", tool.Name, owner(tool.Source), ErrTimeout, limit, knob)
 	}
-	if err == nil && !result.IsError && e.output != nil {
-		if err := e.output.checkResult(result.Structured); err != nil {
+	if err == nil && !result.IsError && output != nil {
+		if err := output.checkResult(result.Structured); err != nil {
 			return Result{}, fmt.Errorf("tool %q ran, but its result does not match the type that it declares: %w; it returned %s",
 				tool.Name, err, clip.Brief(result.Text, 200))
 		}
 	}
 	return result, err
+}
+
+func timedOut(ctx context.Context) bool {
+	return context.Cause(ctx) == errDeadline //nolint:errorlint // the cause is set by identity
 }
 
 func invoke(ctx context.Context, tool Tool, args json.RawMessage) (result Result, err error) {

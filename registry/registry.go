@@ -2,9 +2,11 @@
 //
 // Make a [Registry] with [New]. Add one [Tool] with [Registry.Register], or all
 // of an owner's tools, or none, with [Registry.Stage]. Names and schemas are
-// checked then, while the author is watching. [Registry.Call] finds a tool,
-// validates the arguments, seeks approval, applies the deadline and turns
-// whatever happens into a [Result].
+// checked then, while the author is watching. [Registry.Call] sends a [Call]
+// down one chain: the program's own [Interceptor]s, validation and
+// Options.Check, each [Hook] that comes before, approval, the tool within its
+// deadline, and each Hook that comes after. It turns whatever happens into a
+// [Result]. [Registry.For] gives the view of a [Caller] with fewer rights.
 //
 // Arguments travel as raw JSON, so numbers and text reach a tool as they were
 // sent. All methods of Registry are safe for concurrent use.
@@ -43,17 +45,34 @@ type Options struct {
 	// Approve is asked before each call to a tool that is not Safe. An error
 	// refuses the call and becomes its result. No deadline runs while it waits.
 	Approve func(ctx context.Context, tool Tool, args json.RawMessage) error
+	// Check judges each call once its arguments are valid, and again whenever a
+	// hook replaces them. An error refuses the call and becomes its result.
+	Check func(ctx context.Context, call Call) error
+	// Interceptors wrap every call, the first outermost. They also see the calls
+	// of unknown and hidden tools, and those with bad arguments.
+	Interceptors []Interceptor
+	// Caller gives the Caller of a call that is made neither through For nor
+	// with the context of another call.
+	Caller func() Caller
 }
 
 // A Registry is a set of tools, in the order of their registration.
 type Registry struct {
-	opts Options
+	*contents
+	caller *Caller // set by For
+}
+
+// contents are what a Registry shares with the views that For returns.
+type contents struct {
+	opts  Options
+	chain Handler
 
 	mu    sync.RWMutex
 	order []string
 	// owners holds each name's registrations. The last is in force; the others
 	// were replaced, and return when it is removed.
 	owners map[string][]*entry
+	hooks  []*hook // in the order in which they run
 }
 
 // An entry is a registered tool with its compiled schema.
@@ -66,10 +85,14 @@ type entry struct {
 
 // New returns a registry that holds opts.Builtins.
 func New(opts Options) *Registry {
-	r := &Registry{opts: opts, owners: make(map[string][]*entry)}
+	r := &Registry{contents: &contents{opts: opts, chain: newChain(opts), owners: make(map[string][]*entry)}}
 	r.SetBuiltins(opts.Builtins)
 	return r
 }
+
+// For returns the same registry as caller sees it: it lists and calls only the
+// tools that caller may use, and its calls are made in caller's name.
+func (r *Registry) For(caller Caller) *Registry { return &Registry{r.contents, &caller} }
 
 // SetBuiltins replaces Options.Builtins, in one step. A built-in that another
 // tool has replaced stays replaced.
@@ -111,57 +134,66 @@ func (r *Registry) Register(tool Tool) error {
 	return nil
 }
 
-// Remove drops every tool of source. Tools that they replaced come back.
+// Remove drops every tool and hook of source. Tools that they replaced come back.
 func (r *Registry) Remove(source string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.swap(source, nil)
+	r.swapHooks(source, nil)
 }
 
 // Tools lists the tools that can be called.
 func (r *Registry) Tools() []Tool { return r.list(true) }
 
-// Hidden lists the tools that Options.Allow keeps from callers.
+// Hidden lists the tools that Options.Allow or Caller.Allow keeps from callers.
 func (r *Registry) Hidden() []Tool { return r.list(false) }
 
 // Lookup returns the named tool, or an error that matches ErrUnknownTool and
 // suggests the nearest name.
 func (r *Registry) Lookup(name string) (Tool, error) {
-	e, err := r.find(name)
-	if err != nil {
-		return Tool{}, err
+	e := r.inForce(name)
+	if e == nil || !r.offered(e.tool, r.caller) {
+		return Tool{}, r.unknownTool(name)
 	}
-	return e.tool, nil
-}
-
-func (r *Registry) find(name string) (*entry, error) {
-	var found *entry
 	r.mu.RLock()
-	if stack := r.owners[name]; len(stack) > 0 {
-		found = stack[len(stack)-1]
-	}
-	r.mu.RUnlock()
-	if found != nil && r.allowed(found.tool) {
-		return found, nil
-	}
-	var names []string
-	for _, tool := range r.Tools() {
-		names = append(names, tool.Name)
-	}
-	return nil, fmt.Errorf("%w %q%s", ErrUnknownTool, clip.Brief(name, 80), suggest.Hint(name, names))
+	defer r.mu.RUnlock()
+	return r.describe(e), nil
 }
 
-func (r *Registry) allowed(tool Tool) bool { return r.opts.Allow == nil || r.opts.Allow(tool) }
+// inForce returns the entry that answers to name, hidden or not, or nil.
+func (r *Registry) inForce(name string) *entry {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	if stack := r.owners[name]; len(stack) > 0 {
+		return stack[len(stack)-1]
+	}
+	return nil
+}
+
+func (r *Registry) unknownTool(name string) error {
+	var others []string
+	for _, tool := range r.Tools() {
+		if tool.Name != name {
+			others = append(others, tool.Name)
+		}
+	}
+	return fmt.Errorf("%w %q%s", ErrUnknownTool, clip.Brief(name, 80), suggest.Hint(name, others))
+}
+
+// offered reports whether caller, which may be nil, can use the tool.
+func (r *Registry) offered(tool Tool, caller *Caller) bool {
+	return (r.opts.Allow == nil || r.opts.Allow(tool)) && (caller == nil || caller.Allow == nil || caller.Allow(tool))
+}
 
 func (r *Registry) list(allowed bool) []Tool {
 	r.mu.RLock()
 	tools := make([]Tool, len(r.order))
 	for i, name := range r.order {
 		stack := r.owners[name]
-		tools[i] = stack[len(stack)-1].tool
+		tools[i] = r.describe(stack[len(stack)-1])
 	}
 	r.mu.RUnlock()
-	return slices.DeleteFunc(tools, func(t Tool) bool { return r.allowed(t) != allowed })
+	return slices.DeleteFunc(tools, func(t Tool) bool { return r.offered(t, r.caller) != allowed })
 }
 
 // add needs the write lock.

@@ -15,6 +15,7 @@ import (
 
 	"jaigent/cli/internal/agent"
 	"jaigent/cli/internal/terminal"
+	"jaigent/host/x/rule"
 	"jaigent/registry"
 )
 
@@ -41,17 +42,19 @@ type Approver struct {
 	// Prompt and Style may be changed while no run is under way.
 	Prompt Prompter
 	Style  terminal.Style
+	// Allowed are the rules for calls that need no asking. Set it before any call.
+	Allowed rule.Rules
 
 	turn chan struct{} // held while a question is open
 
 	mu     sync.Mutex
 	mode   Mode
-	always []string // tools approved for good, as source and name
+	always map[string][]rule.Rule // what was approved for good, by the tool's source
 }
 
 // New returns an approver that asks on the controlling terminal.
 func New(mode Mode, style terminal.Style) *Approver {
-	return &Approver{Prompt: askTerminal, Style: style, turn: make(chan struct{}, 1), mode: mode}
+	return &Approver{Prompt: askTerminal, Style: style, turn: make(chan struct{}, 1), mode: mode, always: map[string][]rule.Rule{}}
 }
 
 // Mode returns the policy in force.
@@ -68,7 +71,8 @@ func (a *Approver) SetMode(mode Mode) error {
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.mode, a.always = mode, nil
+	a.mode = mode
+	clear(a.always)
 	return nil
 }
 
@@ -80,18 +84,28 @@ func (a *Approver) Approve(ctx context.Context, tool registry.Tool, args json.Ra
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	key := tool.Source + " " + tool.Name
+	allowed := a.Allowed
 	a.mu.Lock()
-	mode, always := a.mode, slices.Contains(a.always, key)
+	mode := a.mode
+	allowed.List = slices.Concat(allowed.List, a.always[tool.Source])
 	a.mu.Unlock()
 	switch {
 	case mode == DryRun:
 		return fmt.Errorf("%s was not run: this is a dry run, so say what it would have done instead", tool.Name)
-	case mode == Auto, always:
+	case mode == Auto, allowed.Allow(tool, args):
 		return nil
 	}
 
 	text := a.describe(ctx, tool, args)
+	always, isCommand := rule.Kind(tool, args)
+	switch {
+	case !isCommand:
+		always = []rule.Rule{{Glob: tool.Name}}
+	case len(always) == 0:
+		text += a.Style.Dim("  No rule fits this command, so always allows it only once.") + "\n"
+	default:
+		text += a.Style.Dim("  Always allows "+terminal.Line(rule.Rules{List: always}.String())) + "\n"
+	}
 	question := a.Style.Yellow("Allow "+tool.Name+"?") + " [y]es, [n]o, [a]lways, [q]uit: "
 	for {
 		answer, err := a.Prompt(ctx, text, question)
@@ -108,7 +122,7 @@ func (a *Approver) Approve(ctx context.Context, tool registry.Tool, args json.Ra
 		switch strings.ToLower(strings.TrimSpace(answer)) {
 		case "a", "always":
 			a.mu.Lock()
-			a.always = append(a.always, key)
+			a.always[tool.Source] = append(a.always[tool.Source], always...)
 			a.mu.Unlock()
 			return nil
 		case "y", "yes":

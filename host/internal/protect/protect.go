@@ -25,6 +25,7 @@ type Layout struct {
 	Caches     []string
 	SkillDirs  []string // absolute, or relative to the workspace
 	PricesFile string
+	AuditFile  string
 	Python     string // the setting: a path, a virtualenv or a command's name
 	Getenv     func(name string) string
 }
@@ -69,6 +70,7 @@ func (l Layout) Closed() []sandbox.Place {
 		places("in a folder that jaigent loads skills from", skillDirs...),
 		linked,
 		places("the price list that jaigent's budget relies on", l.PricesFile),
+		places("the audit file", l.AuditFile),
 		l.pythonPlaces(),
 	)
 }

@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"jaigent/host/x/realpath"
 )
 
 // A Fill writes a file's new content. old is nil when there is no file yet.
@@ -149,7 +151,7 @@ func (s *Sandbox) remove(name string, pretend bool) (fs.FileInfo, error) {
 		return nil, err
 	}
 	parent, base := filepath.Split(strings.TrimRight(path, "/"))
-	parent, links, err := resolve(parent)
+	parent, links, err := realpath.Resolve(parent)
 	if err != nil {
 		return nil, err
 	}

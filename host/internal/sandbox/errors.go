@@ -6,10 +6,12 @@ import (
 	"io/fs"
 	"os"
 	"syscall"
+
+	"jaigent/registry"
 )
 
 // ErrRefused is matched by the error for a path that the policy forbids.
-var ErrRefused = errors.New("refused")
+var ErrRefused = registry.ErrRefused
 
 // A reason completes a sentence that starts with a path.
 type reason struct {

@@ -1,18 +1,15 @@
 package sandbox
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
 
 	"jaigent/host/x/fspath"
+	"jaigent/host/x/realpath"
 )
 
-const (
-	maxLinks     = 40 // as Linux has it
-	maxPathBytes = 4096
-)
+const maxPathBytes = 4096
 
 // locate resolves name, judges it and returns it relative to the workspace.
 func (s *Sandbox) locate(name string, mode access) (string, error) {
@@ -20,7 +17,7 @@ func (s *Sandbox) locate(name string, mode access) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	path, links, err := resolve(path)
+	path, links, err := realpath.Resolve(path)
 	if err != nil {
 		return "", err
 	}
@@ -56,31 +53,6 @@ func (s *Sandbox) admit(path string, links []string, mode access) (string, error
 		}
 	}
 	return rel, s.judge(path, mode)
-}
-
-// resolve returns the absolute path that path leads to, and the links on the
-// way. Unlike filepath.EvalSymlinks it accepts a path that does not exist yet,
-// so a dangling link is judged by what writing to it would create.
-func resolve(path string) (resolved string, links []string, err error) {
-	resolved = "/"
-	for path != "" {
-		var name string
-		name, path, _ = strings.Cut(path, "/")
-		next := filepath.Join(resolved, name)
-		target, err := os.Readlink(next)
-		if err != nil { // not a link; any other trouble shows when it is opened
-			resolved = next
-			continue
-		}
-		if links = append(links, next); len(links) > maxLinks {
-			return next, links, syscall.ELOOP
-		}
-		if filepath.IsAbs(target) {
-			resolved = "/"
-		}
-		path = target + "/" + path
-	}
-	return resolved, links, nil
 }
 
 // within returns path relative to dir, if it is dir or below it. Both are clean.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"jaigent/host/internal/secret"
+	"jaigent/host/x/realpath"
 	"jaigent/host/x/textfile"
 )
 
@@ -33,7 +34,7 @@ func survey(places []Place) []place {
 			continue
 		}
 		next := place{Place: p}
-		next.Path, next.links, _ = resolve(p.Path) // a loop protects only its own links
+		next.Path, next.links, _ = realpath.Resolve(p.Path) // a loop protects only its own links
 		if p.Only == nil {
 			next.info, _ = os.Stat(next.Path)
 		}

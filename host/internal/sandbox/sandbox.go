@@ -33,6 +33,9 @@ type Policy struct {
 	Hidden func() []Place
 	// Closed lists the places that can be read but not changed.
 	Closed func() []Place
+	// Denied, when set, lists further hidden places for the call that ctx
+	// belongs to.
+	Denied func(ctx context.Context) []Place
 }
 
 // A Sandbox serves one tool call. It is safe for concurrent use.
@@ -51,7 +54,13 @@ func (p Policy) Open(ctx context.Context) (*Sandbox, error) {
 		return nil, fmt.Errorf("cannot open the workspace: %w", err)
 	}
 	s := &Sandbox{ctx: ctx, policy: p, root: root}
-	s.hidden = sync.OnceValue(func() []place { return survey(append(p.Hidden(), secretTargets(p.Workspace)...)) })
+	s.hidden = sync.OnceValue(func() []place {
+		places := append(p.Hidden(), secretTargets(p.Workspace)...)
+		if p.Denied != nil {
+			places = append(places, p.Denied(ctx)...)
+		}
+		return survey(places)
+	})
 	s.closed = sync.OnceValue(func() []place { return survey(p.Closed()) })
 	s.secrets = sync.OnceValues(s.linkedSecrets)
 	return s, nil
@@ -59,6 +68,13 @@ func (p Policy) Open(ctx context.Context) (*Sandbox, error) {
 
 // Close releases the workspace. Files that are open stay usable.
 func (s *Sandbox) Close() error { return s.root.Close() }
+
+// Hides reports whether a tool must not show a path, which is relative to the
+// workspace: it is a secret, or a deny rule covers it. The path is judged by its
+// spelling and need not exist, as one in a diff may not.
+func (s *Sandbox) Hides(rel string) bool {
+	return s.judge(filepath.Join(s.policy.Workspace, rel), reading) != nil
+}
 
 // A File is a regular file of the workspace, open for reading.
 type File struct {

@@ -13,6 +13,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/sys/unix"
+
+	"jaigent/host/x/realpath"
 )
 
 // newBox fills a temporary folder from "path=content", "path->link target" and
@@ -285,7 +287,7 @@ func checkPath(t *testing.T, box *Sandbox, name string) {
 	}
 	path := box.policy.Workspace + "/" + name
 	if want, err := filepath.EvalSymlinks(path); err == nil {
-		if got, _, err := resolve(path); err == nil && got != want {
+		if got, _, err := realpath.Resolve(path); err == nil && got != want {
 			t.Fatalf("%q resolves to %q, want %q", name, got, want)
 		}
 	}

@@ -43,7 +43,7 @@ func parse(raw json.RawMessage) (arguments, error) {
 		return args, errors.New("command is empty; give a line for /bin/sh to run")
 	}
 	if harm := blunder(args.Command); harm != "" {
-		return args, fmt.Errorf("the command was not run, because it %s; if that is meant, ask the user to run it", harm)
+		return args, registry.Refusef("the command was not run, because it %s; if that is meant, ask the user to run it", harm)
 	}
 	return args, nil
 }
@@ -122,7 +122,7 @@ func run(ctx context.Context, workspace string, environ []string, args arguments
 	case ctx.Err() != nil:
 		return "", ctx.Err()
 	case killed:
-		return "", fmt.Errorf("the command timed out after %d s and its process group was killed; timeout can be up to %d%s", args.Timeout, maxSeconds, output)
+		return "", fmt.Errorf("the command %w after %d s and its process group was killed; timeout can be up to %d%s", registry.ErrTimeout, args.Timeout, maxSeconds, output)
 	case cmd.ProcessState == nil:
 		return "", fmt.Errorf("cannot learn how the command ended: %w%s", err, output)
 	}

@@ -36,6 +36,11 @@ func newFetchClient(config Config, outside network) *http.Client {
 			if !isWeb(next.URL) {
 				return fmt.Errorf("it redirects to %s, and only http and https URLs can be fetched", show(next.URL))
 			}
+			if config.CheckRedirect != nil {
+				if err := config.CheckRedirect(next.URL.String()); err != nil {
+					return fmt.Errorf("it redirects to %s: %w", show(next.URL), err)
+				}
+			}
 			return nil
 		},
 	}

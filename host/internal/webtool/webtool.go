@@ -22,6 +22,9 @@ import (
 
 // Config is what the tools need to know.
 type Config struct {
+	// CheckRedirect, when set, can refuse a URL that fetch_page is sent on to.
+	CheckRedirect func(url string) error
+
 	UserAgent string
 	// Timeout limits a whole exchange, redirects and body included; 0 is none.
 	Timeout time.Duration

@@ -30,8 +30,9 @@ type Key struct{ Secret, Variable, Origin string }
 
 // Resolve reads flags, keyed as in settings.json or as "workspace" or
 // "api_key", then environ, secrets.env, the workspace's .env, and the project's
-// and the user's settings.json. The first to name a setting decides it. The
-// Config is never nil; after an error only its Notices are of use.
+// and the user's settings.json. The first to name a setting decides it, but
+// deny rules add up. The Config is never nil;
+// after an error only its Notices are of use.
 func Resolve(flags map[string]string, environ []string) (*Config, error) {
 	places, err := Locate(flags["workspace"], environ)
 	c := &Config{Places: places, Values: make(map[string]Value, len(settings()))}
@@ -53,6 +54,12 @@ func Resolve(flags map[string]string, environ []string) (*Config, error) {
 		if c.Values[s.Key], _, err = c.first(s, c.layers); err != nil {
 			return c, err
 		}
+	}
+	if err := c.gatherDenyRules(); err != nil {
+		return c, err
+	}
+	if tools, set := c.Values["tools"].Data.([]string); set && len(tools) == 0 {
+		return c, fmt.Errorf("%s: tools is an empty list; name some tools, or remove it to offer all", c.Values["tools"].Origin)
 	}
 	c.fillDefaults()
 	c.chooseKey(projectChose)
@@ -90,6 +97,28 @@ func (c *Config) first(s Setting, layers []*layer) (Value, *layer, error) {
 
 func (c *Config) userLayers() []*layer {
 	return slices.DeleteFunc(slices.Clone(c.layers), func(l *layer) bool { return l.project })
+}
+
+// gatherDenyRules adds the deny rules of the weaker sources to the strongest's.
+func (c *Config) gatherDenyRules() error {
+	s, _ := Lookup("deny")
+	var all []string
+	for _, l := range c.layers {
+		value, _, err := c.first(s, []*layer{l})
+		if err != nil {
+			return err
+		}
+		rules, _ := value.Data.([]string)
+		for _, r := range rules {
+			if !slices.Contains(all, r) {
+				all = append(all, r)
+			}
+		}
+	}
+	if all != nil {
+		c.Values[s.Key] = Value{all, c.Values[s.Key].Origin}
+	}
+	return nil
 }
 
 // limitProjectBudget drops a project's budget that would lift the user's cap.

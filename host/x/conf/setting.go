@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 
+	"jaigent/host/x/rule"
 	"jaigent/registry/x/suggest"
 )
 
@@ -38,9 +39,9 @@ type Setting struct {
 
 // A kind turns text into a string, bool, int, float64 or []string.
 type kind struct {
-	parse     func(text string) (any, error)
-	choices   []string
-	separator string // between the items of a list given as one string
+	parse   func(text string) (any, error)
+	choices []string
+	split   func(list string) []string // parts a list that is given as one string
 }
 
 // longestWait keeps a number of seconds well inside a time.Duration.
@@ -56,6 +57,7 @@ var settings = sync.OnceValue(func() []Setting {
 		boolean = kind{parse: parseBool, choices: []string{"true", "false"}}
 		address = kind{parse: parseURL}
 		count   = kind{parse: parseCount}
+		rules   = kind{parse: parseRule, split: rule.Split}
 		seconds = number(0.001, longestWait, "a number of seconds above 0")
 	)
 	return []Setting{
@@ -77,11 +79,15 @@ var settings = sync.OnceValue(func() []Setting {
 		{"verbose", "JAIGENT_VERBOSE", UserFile, false, "show more of each run", boolean},
 		{"allow_shell", "JAIGENT_ALLOW_SHELL", UserFile, false, "offer the run_command tool", boolean},
 		{"mcp_write", "JAIGENT_MCP_WRITE", UserFile, false, "offer MCP clients the tools that change files", boolean},
+		{"tools", "JAIGENT_TOOLS", UserFile, nil, "offer only these tools", kind{parse: parseSelector, split: rule.Split}},
+		{"allow", "JAIGENT_ALLOW", UserFile, nil, "rules for the calls that need no approval", rules},
+		{"deny", "JAIGENT_DENY", AnyFile, nil, "rules for the calls that are refused", rules},
+		{"audit", "JAIGENT_AUDIT", UserFile, nil, "a file that records every call", text},
 		{"search_backend", "JAIGENT_SEARCH_BACKEND", AnyFile, "duckduckgo", "the engine behind web_search", oneOf("duckduckgo", "tavily")},
 		{"search_url", "JAIGENT_SEARCH_URL", UserFile, nil, "the search engine's address", address},
-		{"fetch_allow", "JAIGENT_FETCH_ALLOW", UserFile, nil, "private host:port pairs that fetch_page may reach", kind{parse: parseHostPort, separator: ","}},
+		{"fetch_allow", "JAIGENT_FETCH_ALLOW", UserFile, nil, "private host:port pairs that fetch_page may reach", kind{parse: parseHostPort, split: splitAt(",")}},
 		{"skills_enabled", "JAIGENT_SKILLS", UserFile, true, "offer skills to the model", boolean},
-		{"skill_dirs", "JAIGENT_SKILL_DIRS", UserFile, nil, "further skill folders", kind{parse: text.parse, separator: ":"}},
+		{"skill_dirs", "JAIGENT_SKILL_DIRS", UserFile, nil, "further skill folders", kind{parse: text.parse, split: splitAt(":")}},
 		{"plugins_enabled", "JAIGENT_PLUGINS", UserFile, true, "load plugins", boolean},
 		{"trust_project_plugins", "JAIGENT_TRUST_PROJECT_PLUGINS", UserFile, nil, "true: always; false: only after plugins trust", boolean},
 		{"isolate_plugins", "JAIGENT_ISOLATE_PLUGINS", UserFile, false, "run plugins in a child process", boolean},
@@ -131,7 +137,7 @@ func (s Setting) Choices() []string { return s.kind.choices }
 // Parse checks a value as typed, or as decoded from JSON with json.Number, and
 // returns it as a string, bool, int, float64 or []string.
 func (s Setting) Parse(raw any) (any, error) {
-	if s.kind.separator != "" {
+	if s.kind.split != nil {
 		return s.parseList(raw)
 	}
 	switch raw.(type) {
@@ -144,7 +150,7 @@ func (s Setting) Parse(raw any) (any, error) {
 func (s Setting) parseList(raw any) (any, error) {
 	items, ok := raw.([]any)
 	if joined, isText := raw.(string); isText {
-		for item := range strings.SplitSeq(joined, s.kind.separator) {
+		for _, item := range s.kind.split(joined) {
 			items = append(items, item)
 		}
 	} else if !ok {
@@ -166,6 +172,14 @@ func (s Setting) parseList(raw any) (any, error) {
 	}
 	return list, nil
 }
+
+func splitAt(separator string) func(string) []string {
+	return func(list string) []string { return strings.Split(list, separator) }
+}
+
+func parseRule(text string) (any, error) { return rule.Parse(text) }
+
+func parseSelector(text string) (any, error) { return text, rule.CheckSelector(text) }
 
 // errNotBool is the one mistake that Resolve lets pass, reading it as false.
 var errNotBool = errors.New("want true or false")

@@ -1,0 +1,113 @@
+package policy
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"jaigent/host"
+	"jaigent/host/x/conf"
+	"jaigent/host/x/fspath"
+	"jaigent/host/x/rule"
+)
+
+// Flags are --tools, --allow, --deny and --audit, in a form that can be stored.
+type Flags struct {
+	Tools []string `json:"tools,omitempty"`
+	Allow []string `json:"allow,omitempty"`
+	Deny  []string `json:"deny,omitempty"`
+	Audit string   `json:"audit,omitempty"` // absolute, or below ~
+}
+
+// FlagsOf returns the flags that give the policy of settings.
+func FlagsOf(s host.Settings) Flags { return Flags{s.Tools, s.Allow, s.Deny, s.AuditFile} }
+
+// Register adds the flags to a command's. Each value is checked as it is parsed.
+func (f *Flags) Register(flags *pflag.FlagSet) {
+	flags.Var(listFlag{"tools", &f.Tools}, "tools", "offer only this `LIST` of names, globs, builtin, plugin:NAME and mcp:NAME")
+	flags.Var(listFlag{"allow", &f.Allow}, "allow", "run the calls that match this `RULE`, TOOL or TOOL(PATTERN), without asking; repeatable")
+	flags.Var(listFlag{"deny", &f.Deny}, "deny", "refuse the calls that match this `RULE`, even with -y; repeatable")
+	flags.Var(pathFlag{&f.Audit}, "audit", "append a line of JSON to `FILE` for each tool call")
+}
+
+// IsFlag reports whether Register adds a flag of this name.
+func IsFlag(name string) bool {
+	return name == "tools" || name == "allow" || name == "deny" || name == "audit"
+}
+
+// Overrides returns the flags that are set, as host.LoadSettings takes them.
+func (f Flags) Overrides() map[string]string {
+	values := map[string]string{}
+	for key, list := range map[string][]string{"tools": f.Tools, "allow": f.Allow, "deny": f.Deny} {
+		if len(list) > 0 {
+			values[key] = strings.Join(list, "\n")
+		}
+	}
+	if f.Audit != "" {
+		values["audit"] = f.Audit
+	}
+	return values
+}
+
+// Args returns the flags that are set, as the arguments of a command.
+func (f Flags) Args() (args []string) {
+	if len(f.Tools) > 0 {
+		args = append(args, "--tools", strings.Join(f.Tools, ","))
+	}
+	for _, r := range f.Allow {
+		args = append(args, "--allow", r)
+	}
+	for _, r := range f.Deny {
+		args = append(args, "--deny", r)
+	}
+	if f.Audit != "" {
+		args = append(args, "--audit", f.Audit)
+	}
+	return args
+}
+
+// errEmpty keeps an unset shell variable from quietly lifting a limit.
+var errEmpty = errors.New("it is empty; give it a value or leave it out")
+
+// A listFlag adds to a list each time that it is given.
+type listFlag struct {
+	setting string
+	items   *[]string
+}
+
+func (l listFlag) String() string { return strings.Join(*l.items, ",") }
+func (listFlag) Type() string     { return "strings" }
+
+func (l listFlag) Set(text string) error {
+	items := rule.Split(text)
+	if len(items) == 0 {
+		return errEmpty
+	}
+	setting, err := conf.Lookup(l.setting)
+	if err == nil {
+		_, err = setting.Parse(text)
+	}
+	*l.items = append(*l.items, items...)
+	return err
+}
+
+// A pathFlag means the same file from every folder.
+type pathFlag struct{ path *string }
+
+func (p pathFlag) String() string { return *p.path }
+func (pathFlag) Type() string     { return "string" }
+
+func (p pathFlag) Set(text string) (err error) {
+	if strings.TrimSpace(text) == "" {
+		return errEmpty
+	}
+	if _, atHome := fspath.CutHome(text); atHome {
+		*p.path = text
+	} else if *p.path, err = filepath.Abs(text); err != nil {
+		return fmt.Errorf("cannot tell the current folder: %w", err)
+	}
+	return nil
+}

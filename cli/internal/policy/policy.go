@@ -1,0 +1,91 @@
+// Package policy opens the host for each way in to the tools: the shell, the
+// agent, chat, MCP, the gateway and schedules.
+//
+// [Flags] are the four flags that they share. [Open] joins what the settings
+// say to what is particular to one [Face].
+package policy
+
+import (
+	"context"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+
+	"jaigent/cli/internal/approval"
+	"jaigent/host"
+	"jaigent/host/x/rule"
+	"jaigent/registry"
+)
+
+// The names of the callers, as hooks and the audit file show them.
+const (
+	Shell    = "shell"
+	Agent    = "agent"
+	Chat     = "chat"
+	MCP      = "mcp"
+	Gateway  = "gateway"
+	Schedule = "schedule"
+)
+
+// A Face is one way in to the tools.
+type Face struct {
+	// Caller is whom a call is for unless its request says otherwise.
+	Caller registry.Caller
+	// ReadOnly offers only the tools that are read-only and not dangerous.
+	ReadOnly bool
+	// Offers, when set, hides each tool for which it returns false.
+	Offers func(registry.Tool) bool
+	// Approver, when set, decides on the calls that are not read-only. Open
+	// gives it the allow rules.
+	Approver *approval.Approver
+	// LogCalls logs a line at level info for each call.
+	LogCalls bool
+
+	// Notify and Logger are as in host.Options.
+	Notify func(message string)
+	Logger hclog.Logger
+}
+
+// Open loads the tools and plugins under the policy of settings and face. The
+// caller closes the host.
+func Open(ctx context.Context, settings host.Settings, face Face) (*host.Host, error) {
+	opts := host.Options{
+		Notify: face.Notify, Logger: face.Logger,
+		Caller: func() registry.Caller { return face.Caller },
+		Allow: func(tool registry.Tool) bool {
+			return (!face.ReadOnly || tool.Safe()) && (face.Offers == nil || face.Offers(tool))
+		},
+	}
+	if face.Approver != nil {
+		allowed, err := rule.ParseAll(settings.Allow, settings.Workspace, settings.Getenv("HOME"))
+		if err != nil {
+			return nil, &host.ConfigError{Err: err}
+		}
+		face.Approver.Allowed = allowed
+		opts.Approve = face.Approver.Approve
+	}
+	if face.LogCalls && face.Logger.IsInfo() {
+		opts.Interceptors = []registry.Interceptor{logCalls(face.Logger)}
+	}
+	return host.Open(ctx, settings, opts)
+}
+
+func logCalls(logger hclog.Logger) registry.Interceptor {
+	return func(ctx context.Context, call *registry.Call, next registry.Handler) (registry.Result, error) {
+		start := time.Now()
+		result, err := next(ctx, call)
+		name := call.Tool.Name
+		if call.Tool.Source == "" { // a client or a model could have put anything there
+			name = "(unknown)"
+		}
+		fields := []any{"tool", name, "outcome", string(registry.OutcomeOf(ctx, result, err)), "duration_ms", time.Since(start).Milliseconds(), "id", call.ID}
+		if call.Parent != "" {
+			fields = append(fields, "parent", call.Parent)
+		}
+		if call.Caller.ID != "" {
+			fields = append(fields, "key_id", call.Caller.ID)
+		}
+		logger.Info("call", fields...)
+		return result, err
+	}
+}

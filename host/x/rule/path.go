@@ -1,0 +1,115 @@
+package rule
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"jaigent/host/x/fspath"
+	"jaigent/host/x/realpath"
+)
+
+// maxPathBytes is more than any system opens. A longer path is not looked up.
+const maxPathBytes = 4096
+
+// A pathPattern is a glob below a folder. It covers what it matches, and all
+// that a matching folder holds.
+type pathPattern struct {
+	dir  string // absolute, and taken literally
+	glob string
+}
+
+func (rs Rules) pathPattern(pattern string) pathPattern {
+	dir := rs.Workspace
+	if rest, atHome := fspath.CutHome(pattern); atHome {
+		dir, pattern = rs.UserHome, "."+rest
+	} else if filepath.IsAbs(pattern) {
+		dir = "/"
+	}
+	literal, glob := doublestar.SplitPattern(filepath.Clean(pattern))
+	if !strings.ContainsAny(glob, `*?[{\`) {
+		literal, glob = filepath.Join(literal, glob), "**"
+	}
+	return pathPattern{filepath.Join(dir, literal), glob}
+}
+
+func (p pathPattern) resolved() pathPattern {
+	p.dir, _, _ = realpath.Resolve(p.dir) // a loop leads nowhere
+	return p
+}
+
+// covers takes a path that is absolute and clean.
+func (p pathPattern) covers(path string) bool {
+	if path == p.dir {
+		return p.glob == "**"
+	}
+	rel, inside := strings.CutPrefix(path, strings.TrimSuffix(p.dir, "/")+"/")
+	for ; inside && rel != "."; rel = filepath.Dir(rel) {
+		if matched, _ := doublestar.Match(p.glob, rel); matched { // a bad glob was meant for a command
+			return true
+		}
+	}
+	return false
+}
+
+// absolute does not clean its result: what .. means depends on the links before it.
+func (rs Rules) absolute(name string) string {
+	if rest, atHome := fspath.CutHome(name); atHome {
+		return rs.UserHome + rest
+	} else if filepath.IsAbs(name) {
+		return name
+	}
+	return rs.Workspace + "/" + name
+}
+
+// DeniedPaths returns a test of whether a deny rule's pattern covers a path,
+// which is absolute and clean. The links that the pattern names are followed
+// once, now. Letter case does not count, as on some file systems, and a pattern
+// with no slash before its end is a name at any depth.
+func (rs Rules) DeniedPaths(pattern string) func(path string) bool {
+	written := rs.pathPattern(pattern)
+	patterns := []pathPattern{written, written.resolved()}
+	if name := strings.TrimSuffix(pattern, "/"); !strings.Contains(name, "/") {
+		patterns = append(patterns, pathPattern{rs.Workspace, "**/" + name})
+	}
+	if strings.ContainsAny(pattern, "[{") { // a folder such as app/[id] is also meant as it is written
+		patterns = append(patterns, pathPattern{filepath.Clean(rs.absolute(strings.TrimRight(pattern, "*"))), "**"})
+	}
+	for i, p := range patterns {
+		patterns[i] = pathPattern{strings.ToLower(p.dir), strings.ToLower(p.glob)}
+	}
+	patterns = slices.Compact(patterns)
+	return func(path string) bool {
+		path = strings.ToLower(path)
+		return slices.ContainsFunc(patterns, func(p pathPattern) bool { return p.covers(path) })
+	}
+}
+
+// deniesPath looks at where name leads, and at each link on the way.
+func (rs Rules) deniesPath(pattern, name string) bool {
+	if len(name) > maxPathBytes {
+		return true // a tool could clean it down to any path
+	}
+	path := rs.absolute(name)
+	resolved, links, _ := realpath.Resolve(path) // a loop is judged by its links
+	cleaned, _, _ := realpath.Resolve(filepath.Clean(path))
+	return slices.ContainsFunc(append(links, resolved, cleaned), rs.DeniedPaths(pattern))
+}
+
+// allowsPath looks only at where name leads. Links in the workspace are not
+// followed for the pattern, or a project could choose what a rule allows.
+func (rs Rules) allowsPath(name string) bool {
+	if len(name) > maxPathBytes {
+		return false
+	}
+	path, _, err := realpath.Resolve(rs.absolute(name))
+	return err == nil && slices.ContainsFunc(rs.List, func(r Rule) bool {
+		p := rs.pathPattern(r.Pattern)
+		if _, inside := fspath.Below(rs.Workspace, p.dir); !inside {
+			p = p.resolved()
+		}
+		return p.covers(path)
+	})
+}

@@ -1,0 +1,179 @@
+// Package rule reads and matches what --tools, --allow and --deny say.
+//
+// A [Selection] chooses tools by name or source. A [Rule] names tools, and may
+// narrow them with a pattern for the argument named command, path or url.
+// [Rules.Deny] and [Rules.Allow] match differently on purpose: what cannot be
+// told for sure is denied, and is not allowed.
+package rule
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"jaigent/registry"
+)
+
+// Shell is the name of the built-in tool that runs commands.
+const Shell = "run_command"
+
+// A Rule is "glob" or "glob(pattern)".
+type Rule struct {
+	Glob    string // of tool names
+	Pattern string // "" covers every call
+}
+
+// Parse reads one rule.
+func Parse(text string) (Rule, error) {
+	glob, rest, narrowed := strings.Cut(strings.TrimSpace(text), "(")
+	pattern, closed := strings.CutSuffix(rest, ")")
+	r := Rule{strings.TrimSpace(glob), strings.TrimSpace(pattern)}
+	switch {
+	case !validGlob(r.Glob):
+		return r, fmt.Errorf("bad rule %q: want TOOL or TOOL(PATTERN), such as write_file or run_command(git diff *)", text)
+	case narrowed && !closed:
+		return r, fmt.Errorf("bad rule %q: it must end with the ) that closes its pattern", text)
+	case narrowed && r.Pattern == "":
+		return r, fmt.Errorf("bad rule %q: the pattern is empty; %s alone covers every call", text, r.Glob)
+	}
+	return r, nil
+}
+
+func validGlob(glob string) bool {
+	const characters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-*?[]!^{,}"
+	return glob != "" && strings.Trim(glob, characters) == "" && doublestar.ValidatePattern(glob)
+}
+
+// Split parts a list at line ends, and at commas outside brackets.
+func Split(list string) (items []string) {
+	for line := range strings.Lines(list) {
+		start, depth := 0, 0
+		for i, c := range line {
+			switch {
+			case c == '(' || c == '{':
+				depth++
+			case c == ')' || c == '}':
+				depth--
+			case c == ',' && depth <= 0:
+				items = append(items, line[start:i])
+				start, depth = i+1, 0
+			}
+		}
+		items = append(items, line[start:])
+	}
+	for i, item := range items {
+		items[i] = strings.TrimSpace(item)
+	}
+	return slices.DeleteFunc(items, func(item string) bool { return item == "" })
+}
+
+func (r Rule) String() string {
+	if r.Pattern == "" {
+		return r.Glob
+	}
+	return r.Glob + "(" + r.Pattern + ")"
+}
+
+// Covers reports whether the rule is about the named tool.
+func (r Rule) Covers(tool string) bool { return doublestar.MatchUnvalidated(r.Glob, tool) }
+
+func (r Rule) coversEveryCall() bool { return r.Pattern == "" || r.Pattern == "*" }
+
+// Rules are a list of rules, with the folders that their paths start from.
+type Rules struct {
+	List      []Rule
+	Workspace string // absolute, with links resolved
+	UserHome  string // what ~ stands for
+}
+
+// ParseAll reads a list of rules.
+func ParseAll(texts []string, workspace, userHome string) (Rules, error) {
+	rules := Rules{Workspace: workspace, UserHome: userHome}
+	for _, text := range texts {
+		r, err := Parse(text)
+		if err != nil {
+			return Rules{}, err
+		}
+		rules.List = append(rules.List, r)
+	}
+	return rules, nil
+}
+
+// Where returns the rules for which keep is true.
+func (rs Rules) Where(keep func(Rule) bool) Rules {
+	rs.List = slices.DeleteFunc(slices.Clone(rs.List), func(r Rule) bool { return !keep(r) })
+	return rs
+}
+
+func (rs Rules) String() string {
+	texts := make([]string, len(rs.List))
+	for i, r := range rs.List {
+		texts[i] = r.String()
+	}
+	return strings.Join(texts, ", ")
+}
+
+// Deny takes the rules as deny rules. Its error names the first that applies to
+// the call, in words for a model.
+func (rs Rules) Deny(tool registry.Tool, args json.RawMessage) error {
+	rs = rs.Where(func(r Rule) bool { return r.Covers(tool.Name) })
+	if len(rs.List) == 0 {
+		return nil
+	}
+	given := subjectsOf(tool, args)
+	var commands []command
+	for _, line := range given.commands {
+		commands = append(commands, possibleCommands(line)...)
+	}
+	for _, r := range rs.List {
+		if r.coversEveryCall() ||
+			slices.ContainsFunc(given.paths, func(path string) bool { return rs.deniesPath(r.Pattern, path) }) ||
+			slices.ContainsFunc(given.urls, func(url string) bool { return deniesURL(r.Pattern, url) }) ||
+			deniesCommand(r.Pattern, given.commands, commands) {
+			return fmt.Errorf("%s was not run: the rule %s denies it", tool.Name, r)
+		}
+		if mayDenyCommand(r.Pattern, commands) {
+			return fmt.Errorf("%s was not run: the rule %s may apply, and the command is not plain enough to tell; write its words out", tool.Name, r)
+		}
+	}
+	return nil
+}
+
+// Allow takes the rules as allow rules, and reports whether they cover the call:
+// all of its commands, all of its paths or all of its URLs.
+func (rs Rules) Allow(tool registry.Tool, args json.RawMessage) bool {
+	rs = rs.Where(func(r Rule) bool { return r.Covers(tool.Name) })
+	if len(rs.List) == 0 {
+		return false
+	}
+	if slices.ContainsFunc(rs.List, Rule.coversEveryCall) {
+		return true
+	}
+	given := subjectsOf(tool, args)
+	return all(given.commands, rs.allowsLine) || all(given.paths, rs.allowsPath) || all(given.urls, rs.allowsURL)
+}
+
+// all reports whether there are values, and each passes.
+func all[T any](values []T, passes func(T) bool) bool {
+	return len(values) > 0 && !slices.ContainsFunc(values, func(value T) bool { return !passes(value) })
+}
+
+// wildcard matches text against a pattern in which * stands for any text.
+func wildcard(pattern, text string) bool {
+	head, rest, starred := strings.Cut(pattern, "*")
+	if !starred {
+		return pattern == text
+	}
+	text, ok := strings.CutPrefix(text, head)
+	pieces := strings.Split(rest, "*")
+	last := len(pieces) - 1
+	for _, piece := range pieces[:last] {
+		if ok {
+			_, text, ok = strings.Cut(text, piece)
+		}
+	}
+	return ok && strings.HasSuffix(text, pieces[last])
+}

@@ -1,0 +1,207 @@
+package registry
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// A Hook runs before or after each call of the tools that it covers, whoever
+// makes the call. Stage one with Batch.Hook.
+//
+// Its function may be called concurrently, has Options.Timeout to finish, and
+// must return soon after ctx ends. An error, a panic or a timeout fails the
+// call; an error that matches ErrRefused is worded as a refusal. The calls that
+// it makes with ctx, at any depth, pass every hook but itself.
+type Hook struct {
+	// Name is how messages refer to the hook.
+	Name string
+	// Glob chooses the tools by name, with *, ?, [a-z] and {a,b}.
+	Glob string
+	// Order sorts the hooks of a call, lowest first, both before it and after
+	// it. Equals run by the name of their source, and then as they were staged.
+	Order int
+
+	// Before sees arguments that are valid and have passed Options.Check. It
+	// returns nil, or arguments to replace them, which must pass both again.
+	// Approval comes after the last of these hooks.
+	Before func(ctx context.Context, call Call) (json.RawMessage, error)
+	// After sees the result of a tool that ran, a failure too. It returns nil,
+	// or a text that replaces all of the result but IsError.
+	After func(ctx context.Context, call Call, result Result) (*string, error)
+}
+
+// A hook is a Hook with its owner, or what Block left in the place of one.
+type hook struct {
+	Hook
+	source  string
+	blocked error
+}
+
+func (h Hook) check() error {
+	if h.Glob == "" || !doublestar.ValidatePattern(h.Glob) {
+		return fmt.Errorf("hook %q has the bad glob %q; want the names of tools, such as \"write_file\" or \"*\"", h.Name, h.Glob)
+	}
+	if (h.Before == nil) == (h.After == nil) {
+		return fmt.Errorf("hook %q must run either before or after a call", h.Name)
+	}
+	return nil
+}
+
+// covers also holds for a bad glob, which only Block can have been given.
+func (h *hook) covers(name string) bool {
+	matched, err := doublestar.Match(h.Glob, name)
+	return matched || err != nil
+}
+
+func (h *hook) String() string { return fmt.Sprintf("hook %q of %s", h.Name, owner(h.source)) }
+
+// Block drops the hooks of source, and refuses each call of a tool that one of
+// globs covers, until source is committed or removed. It is for a source whose
+// hooks cannot run. cause ends the refusal, so it should say what to do.
+func (r *Registry) Block(source string, globs []string, cause error) {
+	blocked := fmt.Errorf("the hooks of %s cover it and cannot run: %w", owner(source), cause)
+	hooks := make([]*hook, len(globs))
+	for i, glob := range globs {
+		hooks[i] = &hook{Hook: Hook{Glob: glob}, source: source, blocked: blocked}
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.swapHooks(source, hooks)
+}
+
+// swapHooks makes hooks the only ones of source. It needs the write lock, and
+// leaves the old slice as it was.
+func (r *Registry) swapHooks(source string, hooks []*hook) {
+	others := slices.DeleteFunc(slices.Clone(r.hooks), func(h *hook) bool { return h.source == source })
+	r.hooks = slices.Concat(others, hooks)
+	slices.SortStableFunc(r.hooks, func(a, b *hook) int {
+		return cmp.Or(cmp.Compare(a.Order, b.Order), cmp.Compare(a.source, b.source))
+	})
+}
+
+// runningKey marks the context of a hook, and so of the calls that it makes.
+type runningKey struct{ hook *hook }
+
+// hooksFor returns the hooks that a call of the named tool must pass.
+func (r *Registry) hooksFor(ctx context.Context, name string) (hooks []*hook) {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	for _, h := range r.hooks {
+		if h.covers(name) && ctx.Value(runningKey{h}) == nil {
+			hooks = append(hooks, h)
+		}
+	}
+	return hooks
+}
+
+// describe returns a tool as it is listed. One whose result a hook can replace
+// with any text cannot promise a type. It needs a lock.
+func (r *Registry) describe(e *entry) Tool {
+	tool := e.tool
+	if e.output != nil && slices.ContainsFunc(r.hooks, func(h *hook) bool { return h.After != nil && h.covers(tool.Name) }) {
+		tool.OutputSchema = nil
+	}
+	return tool
+}
+
+func (o *Options) runBeforeHooks(ctx context.Context, call *Call, next Handler) (Result, error) {
+	for _, h := range call.hooks {
+		if h.blocked != nil {
+			return Result{}, Refusef("%s was not run: %w", call.Tool.Name, h.blocked)
+		}
+	}
+	for _, h := range call.hooks {
+		if h.Before == nil {
+			continue
+		}
+		var replaced json.RawMessage
+		err := o.runHook(ctx, h, func(ctx context.Context) (err error) {
+			replaced, err = h.Before(ctx, *call)
+			return err
+		})
+		if err != nil {
+			return Result{}, fmt.Errorf("%s was not run: %w", call.Tool.Name, err)
+		}
+		if replaced == nil {
+			continue
+		}
+		if err := o.setArguments(ctx, call, replaced); err != nil {
+			return Result{}, fmt.Errorf("%w (%v replaced the arguments)", err, h)
+		}
+	}
+	return next(ctx, call)
+}
+
+func (o *Options) runAfterHooks(ctx context.Context, call *Call, next Handler) (Result, error) {
+	result, failed := next(ctx, call)
+	if failed != nil {
+		result = failure(failed)
+	}
+	for _, h := range call.hooks {
+		if h.After == nil {
+			continue
+		}
+		var text *string
+		err := o.runHook(ctx, h, func(ctx context.Context) (err error) {
+			text, err = h.After(ctx, *call, result)
+			return err
+		})
+		if err != nil {
+			return Result{}, fmt.Errorf("%s ran, but its result is withheld: %w", call.Tool.Name, withheld(err))
+		}
+		if text != nil {
+			result = Result{Text: *text, IsError: result.IsError}
+		}
+	}
+	if failed != nil {
+		return Result{}, reworded{result.Text, failed}
+	}
+	return result, nil
+}
+
+// withheld keeps an after hook's refusal from being recorded as a call that
+// never ran.
+func withheld(err error) error {
+	if errors.Is(err, ErrRefused) {
+		return errors.New(err.Error())
+	}
+	return err
+}
+
+// reworded is a tool's error with the text that the after hooks left.
+type reworded struct {
+	text  string
+	cause error
+}
+
+func (r reworded) Error() string { return r.text }
+func (r reworded) Unwrap() error { return r.cause }
+
+// runHook calls a hook's function within the time limit, and words its failure.
+func (o *Options) runHook(ctx context.Context, h *hook, function func(context.Context) error) (err error) {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	ctx, clock := startClock(context.WithValue(ctx, runningKey{h}, true), o.Timeout)
+	defer clock.stop()
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("%v crashed: %v", h, p)
+		}
+	}()
+	switch err := function(ctx); {
+	case timedOut(ctx):
+		return fmt.Errorf("%v %w after %v (JAIGENT_TOOL_TIMEOUT sets the limit)", h, ErrTimeout, o.Timeout)
+	case errors.Is(err, ErrRefused):
+		return fmt.Errorf("%v refused it: %w", h, err)
+	case err != nil:
+		return fmt.Errorf("%v failed: %w", h, err)
+	}
+	return nil
+}
