@@ -1,0 +1,78 @@
+package gittool
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Every start looks for a repository, so the search below the workspace is short.
+const (
+	searchDepth   = 2
+	searchFolders = 64
+	searchEntries = 256 // in one folder
+)
+
+// Available reports whether the workspace is in a repository, or has one in its
+// first two levels of folders. It runs no program.
+func Available(workspace string) bool {
+	if _, found := enclosing(workspace); found {
+		return true
+	}
+	return len(below(workspace, 1)) > 0
+}
+
+// enclosing returns the top of the working tree that holds dir. Git is not
+// asked, since it would also accept a bare repository: ordinary files, which a
+// clone can bring and a file tool can write.
+func enclosing(dir string) (top string, found bool) {
+	for !hasGit(dir) {
+		if dir == filepath.Dir(dir) {
+			return "", false
+		}
+		dir = filepath.Dir(dir)
+	}
+	return dir, true
+}
+
+func hasGit(dir string) bool {
+	_, err := os.Lstat(filepath.Join(dir, ".git"))
+	return err == nil
+}
+
+// below returns up to limit repositories under the workspace, relative to it.
+func below(workspace string, limit int) (found []string) {
+	level, visited := []string{"."}, 0
+	for range searchDepth {
+		var next []string
+		for _, parent := range level {
+			for _, name := range subfolders(filepath.Join(workspace, parent)) {
+				if dir := filepath.Join(parent, name); hasGit(filepath.Join(workspace, dir)) {
+					found = append(found, dir)
+				} else {
+					next = append(next, dir)
+				}
+				if visited++; visited == searchFolders || len(found) == limit {
+					return found
+				}
+			}
+		}
+		level = next
+	}
+	return found
+}
+
+func subfolders(dir string) (names []string) {
+	folder, err := os.Open(dir)
+	if err != nil {
+		return nil
+	}
+	defer folder.Close()
+	entries, _ := folder.ReadDir(searchEntries) // what cannot be listed holds nothing to offer
+	for _, entry := range entries {
+		if entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") && entry.Name() != "node_modules" {
+			names = append(names, entry.Name())
+		}
+	}
+	return names
+}
