@@ -3,6 +3,7 @@ package gittool
 import (
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -97,10 +98,16 @@ func (l *lineage) private(v version) bool {
 // tools refuse everything, only a secret's name counts.
 func (r *repository) privateName(path string) bool {
 	absolute := filepath.Join(r.top, path)
-	if _, inside := fspath.Below(r.workspace, absolute); !inside {
+	relative, inside := fspath.Below(r.workspace, absolute)
+	if !inside {
 		return secret.IsName(filepath.Base(path))
 	}
-	return r.refusal(absolute) != nil
+	if r.box.Hides(relative) {
+		return true
+	}
+	// A file may be a hard link to a secret. Of a symbolic link, git reads only the link.
+	info, err := os.Lstat(absolute)
+	return err == nil && info.Mode().IsRegular() && r.refusal(absolute) != nil
 }
 
 // leftOut accounts for private files, so that the rest is not taken for the whole.

@@ -88,10 +88,11 @@ func (r *repository) fromWorkspace(absolute string) string {
 // refusal returns the error of a file tool that may not read the absolute path,
 // which need not exist.
 func (r *repository) refusal(absolute string) error {
+	name := absolute
 	if relative, inside := fspath.Below(r.workspace, absolute); inside {
-		absolute = "./" + relative
+		name = "./" + relative // so that a leading ~ is a name
 	}
-	file, err := r.box.Read(absolute)
+	file, err := r.box.Read(name)
 	if err == nil {
 		file.Close()
 	}
