@@ -14,7 +14,8 @@ func (a *app) commandsCommand() *cobra.Command {
 		Use:   "commands",
 		Short: "Manage slash commands: prompt templates for chat and the shell",
 		Long: "A command is a Markdown template in .jaigent/commands or in your own commands folder.\n" +
-			"review.md becomes /review in chat, and 'jaigent /review' in the shell.",
+			"review.md becomes /review in chat, and 'jaigent /review' in the shell.\n" +
+			"A project's .claude/commands is read too.",
 		Example: "  jaigent commands new review --template 'Review $ARGUMENTS for correctness.'\n  jaigent /review main.go",
 	}, a.commandsListCommand(), a.commandsShowCommand(), a.commandsNewCommand(), a.commandsRemoveCommand(), a.commandsRenderCommand())
 }
@@ -130,7 +131,11 @@ func (a *app) commandsRenderCommand() *cobra.Command {
 		Args:              takes("NAME", "[ARGS...]"),
 		ValidArgsFunction: a.completeEntry(commandEntries),
 	}, readPersonal, func(l *libraryAction, args []string) error {
-		prompt, err := l.library.Render(args[0], strings.Join(args[1:], " "))
+		words, rest := args[1:], ""
+		if len(words) == 1 { // split again, as it is after /NAME
+			words, rest = nil, words[0]
+		}
+		prompt, err := l.library.RenderWords(args[0], words, rest)
 		if err != nil {
 			return err
 		}

@@ -38,7 +38,7 @@ func (a *app) startLibraryAction(cmd *cobra.Command) (*libraryAction, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &libraryAction{app: a, cmd: cmd, settings: settings, library: host.OpenLibrary(settings)}
+	l := &libraryAction{app: a, cmd: cmd, settings: settings, library: host.OpenLibrary(settings).WithNotify(a.notify)}
 	l.asJSON, _ = cmd.Flags().GetBool("json")
 	if personal, _ := cmd.Flags().GetBool("user"); personal {
 		l.library = l.library.Personal()
@@ -57,6 +57,7 @@ type entryJSON struct {
 	Name         string     `json:"name"`
 	Description  string     `json:"description"`
 	ArgumentHint string     `json:"argument_hint,omitempty"`
+	UserOnly     bool       `json:"user_only,omitempty"`
 	Scope        host.Scope `json:"scope"`
 	Path         string     `json:"path"`
 	Body         *string    `json:"body,omitempty"`

@@ -28,7 +28,7 @@ func (a *app) acceptBarePrompt(root *cobra.Command) {
 			return cmd.Help()
 		}
 		if len(words) == 1 && !strings.ContainsFunc(words[0], notInName) && cmd.ArgsLenAtDash() < 0 {
-			for _, command := range a.userCommands() {
+			for _, command := range a.slashCommands((*host.Library).Commands) {
 				if command.Name == words[0] {
 					return usageErrorf("unknown command %q; did you mean %q?%s", words[0], "/"+words[0], promptHint(words))
 				}
@@ -85,9 +85,9 @@ func (a *app) acceptPrompt(cmd *cobra.Command, flags *runFlags, run func(*cobra.
 }
 
 // splitWords parts args into flags, with their values, and the prompt's words.
-// After a /command, only a flag of ours that is spelt out counts as one, so
-// that --staged and -test reach the command. literal reports that the prompt
-// starts after "--".
+// After a /command, only a flag of 0.6.0 that is spelt out counts as one, so
+// that --staged and -test reach the command, and no later flag takes a word
+// from it. literal reports that the prompt starts after "--".
 func splitWords(flags *pflag.FlagSet, args []string) (own, words []string, literal bool) {
 	for i := 0; i < len(args); i++ {
 		arg := args[i]
@@ -112,7 +112,7 @@ func splitWords(flags *pflag.FlagSet, args []string) (own, words []string, liter
 		dashed := strings.TrimLeft(name, "-")
 		looksLikeFlag := dashed != name && dashed != "" && unicode.IsLetter(rune(dashed[0])) && !strings.ContainsFunc(name, unicode.IsSpace)
 		inCommand := len(words) > 0 && strings.HasPrefix(words[0], "/")
-		if !looksLikeFlag || inCommand && (flag == nil || !exact) {
+		if !looksLikeFlag || inCommand && (flag == nil || !exact || !isOriginalFlag(flag.Name)) {
 			words = append(words, arg)
 			continue
 		}
@@ -123,6 +123,56 @@ func splitWords(flags *pflag.FlagSet, args []string) (own, words []string, liter
 		}
 	}
 	return own, words, false
+}
+
+// isOriginalFlag reports whether 0.6.0 took the flag after a /command. The list never grows.
+func isOriginalFlag(name string) bool {
+	return slices.Contains(strings.Fields(`allow-shell api-key ask base-url budget dry-run help isolate json max-steps model
+		no-animation no-checkpoints no-color no-cost no-failover no-stdin no-stream output provider read-only retries
+		search-backend temperature user verbose version workspace yes`), name)
+}
+
+// isOriginalCommand reports whether 0.6.0 had the command. The list never grows.
+func isOriginalCommand(name string) bool {
+	return slices.Contains(strings.Fields(`auth chat commands completion config doctor help keys mcp plugins providers
+		run schedule serve sessions settings skills tools version`), name)
+}
+
+// keepBarePrompt takes a command that is newer than 0.6.0 out of root if args
+// only start with its name, as "undo the last commit" does.
+func keepBarePrompt(root *cobra.Command, args []string) {
+	if !slices.ContainsFunc(root.Commands(), func(cmd *cobra.Command) bool {
+		return slices.Contains(args, cmd.Name()) && !isOriginalCommand(cmd.Name())
+	}) {
+		return
+	}
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	flags.AddFlagSet(root.Flags())
+	flags.AddFlagSet(root.PersistentFlags())
+	own, words, _ := splitWords(flags, args)
+	if len(words) < 2 || isOriginalCommand(words[0]) {
+		return
+	}
+	for _, cmd := range root.Commands() {
+		hasItsFlag := slices.ContainsFunc(own, func(arg string) bool {
+			name, _, _ := strings.Cut(strings.TrimPrefix(arg, "--"), "=")
+			return cmd.Flags().Lookup(name) != nil && flags.Lookup(name) == nil
+		})
+		if cmd.Name() == words[0] && !hasItsFlag && !fitsNewCommand(cmd, words[1:]) {
+			root.RemoveCommand(cmd)
+			return
+		}
+	}
+}
+
+// fitsNewCommand reports whether rest starts with one of cmd's actions, or is
+// "list" or one id: a name with a digit in it.
+func fitsNewCommand(cmd *cobra.Command, rest []string) bool {
+	if cmd.HasSubCommands() {
+		return nearAction(cmd, rest[0])
+	}
+	isID := strings.ContainsFunc(rest[0], unicode.IsDigit) && !strings.ContainsFunc(rest[0], notInName)
+	return len(rest) == 1 && (isID || rest[0] == "list")
 }
 
 // mistypedCommand returns an error if words are more likely a slip than a
@@ -165,13 +215,19 @@ func fitsCommand(cmd *cobra.Command, typed string, rest []string) bool {
 	switch {
 	case len(rest) == 0:
 		return true
+	case !isOriginalCommand(cmd.Name()):
+		return fitsNewCommand(cmd, rest)
 	case cmd.Name() == "run":
 		return sameLetters && typed != "run" || len(rest) == 1 && strings.ContainsFunc(rest[0], notInName)
 	case len(rest) == 1 && (cmd.HasSubCommands() || sameLetters && len(typed) == len(cmd.Name())):
 		return true
 	}
+	return nearAction(cmd, rest[0])
+}
+
+func nearAction(cmd *cobra.Command, word string) bool {
 	return slices.ContainsFunc(cmd.Commands(), func(action *cobra.Command) bool {
-		return suggest.Distance(rest[0], action.Name()) <= len(action.Name())/4
+		return suggest.Distance(word, action.Name()) <= len(action.Name())/4
 	})
 }
 
@@ -183,8 +239,8 @@ func promptHint(words []string) string {
 	return "\nTo send it as a prompt: jaigent run " + strings.Join(words, " ")
 }
 
-// userCommands lists the slash commands in silence, or none if the settings are bad.
-func (a *app) userCommands() []host.Command {
+// slashCommands calls list in silence, or returns none if the settings are bad.
+func (a *app) slashCommands(list func(*host.Library) []host.Command) []host.Command {
 	flags, err := a.flags.overrides()
 	if err != nil {
 		return nil
@@ -193,7 +249,7 @@ func (a *app) userCommands() []host.Command {
 	if err != nil {
 		return nil
 	}
-	return host.OpenLibrary(settings).Commands()
+	return list(host.OpenLibrary(settings))
 }
 
 // completePrompt offers the slash commands as the first word, and files later.
@@ -202,7 +258,7 @@ func (a *app) completePrompt(_ *cobra.Command, args []string, typed string) ([]c
 		return nil, cobra.ShellCompDirectiveDefault
 	}
 	var words []cobra.Completion
-	for _, command := range a.userCommands() {
+	for _, command := range a.slashCommands((*host.Library).Runnable) {
 		if strings.HasPrefix("/"+command.Name, typed) {
 			words = append(words, cobra.CompletionWithDesc("/"+command.Name, terminal.Line(command.Description)))
 		}

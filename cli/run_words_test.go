@@ -37,6 +37,40 @@ func TestMistypedCommands(t *testing.T) {
 	}
 }
 
+func TestNewCommandsLeavePromptsAlone(t *testing.T) {
+	for line, want := range map[string]string{
+		"revert": "revert", "revert list": "revert", "revert 20270104-ab": "revert", "-w x revert --yes": "revert", "revert last --force": "revert",
+		"relays": "relays", "relays lst": "relays", "relays add x -- prog a b": "relays", "skills for the job": "skills",
+		"revert the last commit": "", "revert|the last 2 commits": "", "revert that": "", "revert v2.txt": "",
+		"-m revert revert it --read-only": "", "relays are down": "", "relays status": "", "relay status": "", "please revert": "",
+	} {
+		root := promptRoot()
+		revert, relays := &cobra.Command{Use: "revert"}, &cobra.Command{Use: "relays"}
+		revert.Flags().Bool("force", false, "")
+		relays.AddCommand(&cobra.Command{Use: "list"}, &cobra.Command{Use: "add"})
+		root.AddCommand(revert, relays)
+
+		args := promptWords(line)
+		keepBarePrompt(root, args)
+		found, _, _ := root.Find(args)
+		if got, _, _ := strings.Cut(strings.TrimPrefix(found.CommandPath()+" ", "jaigent "), " "); got != want {
+			t.Errorf("%q runs the command %q, want %q", line, got, want)
+		}
+		if err := mistypedCommand(root, args); want == "" && err != nil {
+			t.Errorf("%q: %v", line, err)
+		}
+	}
+}
+
+func TestNewFlagsStayArgumentsOfACommand(t *testing.T) {
+	flags := promptRoot().Flags()
+	flags.String("later", "", "")
+	own, words, _ := splitWords(flags, strings.Fields("--later a /go --later b --tools=c --allow d --deny e --audit f --sandbox --json"))
+	if strings.Join(own, " ") != "--later a --json" || strings.Join(words, " ") != "/go --later b --tools=c --allow d --deny e --audit f --sandbox" {
+		t.Errorf("got flags %q and words %q", own, words)
+	}
+}
+
 // promptWords splits at | if there is one, and at spaces if not.
 func promptWords(line string) []string {
 	if strings.Contains(line, "|") {

@@ -12,13 +12,14 @@ func (a *app) skillsCommand() *cobra.Command {
 		Use:   "skills",
 		Short: "Manage skills: saved procedures that the agent loads when it needs them",
 		Long: "A skill is Markdown in .jaigent/skills or in your own skills folder: NAME.md, or a\n" +
-			"folder with a SKILL.md. The agent sees its description, and loads the rest on demand.",
+			"folder with a SKILL.md. The agent sees its description, and loads the rest on demand.\n" +
+			"You can run one yourself as /NAME. A project's .agents/skills and .claude/skills are read too.",
 		Example: "  jaigent skills new changelog -d \"Write a changelog from the git history\"\n  jaigent skills show changelog",
 	}, a.skillsListCommand(), a.skillsShowCommand(), a.skillsNewCommand(), a.skillsRemoveCommand())
 }
 
 func skillEntry(s host.Skill) entryJSON {
-	return entryJSON{Name: s.Name, Description: s.Description, Scope: s.Scope, Path: s.Path}
+	return entryJSON{Name: s.Name, Description: s.Description, UserOnly: s.UserOnly, Scope: s.Scope, Path: s.Path}
 }
 
 func skillEntries(library *host.Library) []entryJSON {
@@ -45,7 +46,11 @@ func (a *app) skillsListCommand() *cobra.Command {
 		defer l.reportProblems(l.settings, l.library.SkillProblems())
 		table := terminal.NewTable("Skill", "Scope", "Description")
 		for _, skill := range l.library.Skills() {
-			table.Add(skill.Name, string(skill.Scope), skill.Description)
+			about := skill.Description
+			if skill.UserOnly {
+				about += " (hidden from the model; run it as /" + skill.Name + ")"
+			}
+			table.Add(skill.Name, string(skill.Scope), about)
 		}
 		return l.printTable(table)
 	})

@@ -21,6 +21,7 @@ type Skill struct {
 	Description string
 	Scope       Scope
 	Path        string // of its Markdown file; "" for a built-in
+	UserOnly    bool   // it runs as /name, and a model is not told of it
 }
 
 // A Command is a prompt template. Its name has no slash.
@@ -34,8 +35,9 @@ type Command struct {
 
 // A Problem is a file or folder that cannot be used, and why.
 type Problem struct {
-	Path string
-	Err  error
+	Path    string
+	Err     error
+	Foreign bool // it is in another agent's folder, such as .claude/commands
 }
 
 // A Library is the skills and commands of a workspace and its user. It lists
@@ -46,6 +48,7 @@ type Library struct {
 	settings                 Settings
 	skillShelf, commandShelf *prompt.Shelf
 	skills, commands         func() *prompt.Catalog
+	notify                   func(message string)
 }
 
 // OpenLibrary returns the library for settings.
@@ -56,16 +59,37 @@ func OpenLibrary(settings Settings) *Library { return openLibrary(settings, sett
 func (l *Library) Personal() *Library {
 	settings := l.settings
 	settings.SkillDirs = slices.DeleteFunc(slices.Clone(settings.SkillDirs), func(dir string) bool { return !filepath.IsAbs(dir) })
-	return openLibrary(settings, "")
+	personal := openLibrary(settings, "")
+	personal.notify = l.notify
+	return personal
+}
+
+// WithNotify returns the library with somewhere to send its remarks, each of
+// them once: on what a template asks for and does not get, for example.
+func (l *Library) WithNotify(notify func(message string)) *Library {
+	var said sync.Map
+	notifying := *l
+	notifying.notify = func(message string) {
+		if _, again := said.LoadOrStore(message, true); !again {
+			notify(message)
+		}
+	}
+	return &notifying
 }
 
 func openLibrary(settings Settings, projectDir string) *Library {
 	skills, commands := shelves(settings, projectDir)
-	return &Library{settings, skills, commands, sync.OnceValue(skills.List), sync.OnceValue(commands.List)}
+	return &Library{settings, skills, commands, sync.OnceValue(skills.List), sync.OnceValue(commands.List), func(string) {}}
+}
+
+// foreignFolders are where other agents keep skills and commands, below a
+// project or a user's home, in order of precedence.
+func foreignFolders() []string {
+	return []string{".agents/skills", ".claude/skills", ".claude/commands"}
 }
 
 // shelves orders the folders: the project's own, its extra ones, the user's own
-// and their extra ones. With no project, the user's own comes first.
+// and their extra ones, and last the project's foreign ones. With no project, the user's own comes first.
 func shelves(settings Settings, projectDir string) (skills, commands *prompt.Shelf) {
 	userFolders := []string{filepath.Join(settings.Home, "skills"), filepath.Join(settings.Home, "commands")}
 	var projectExtras, userExtras []prompt.Folder
@@ -83,6 +107,13 @@ func shelves(settings Settings, projectDir string) (skills, commands *prompt.She
 		if projectDir != "" {
 			project := []prompt.Folder{{Path: filepath.Join(projectDir, name), Scope: prompt.Project}}
 			folders = slices.Concat(project, projectExtras, user, userExtras)
+			for _, dir := range foreignFolders() {
+				path := filepath.Join(settings.Workspace, dir)
+				isExtra := slices.ContainsFunc(folders, func(f prompt.Folder) bool { return f.Path == path })
+				if filepath.Base(dir) == name && !isExtra {
+					folders = append(folders, prompt.Folder{Path: path, Scope: prompt.Project, Foreign: true})
+				}
+			}
 		}
 		return &prompt.Shelf{
 			Kind: kind, Folders: folders, Workspace: settings.Workspace, UserFolders: userFolders,
@@ -98,6 +129,21 @@ func (l *Library) Skills() []Skill { return convert(l.skills().Entries, asSkill)
 
 // Commands returns the commands that no other shadows, by name.
 func (l *Library) Commands() []Command { return convert(l.commands().Entries, asCommand) }
+
+// Runnable returns all that "/name" can mean: the Commands, and then each skill
+// whose name no command has.
+func (l *Library) Runnable() []Command {
+	commands := l.Commands()
+	if !l.settings.SkillsEnabled {
+		return commands
+	}
+	for _, skill := range l.skills().Entries {
+		if !l.commands().Takes(skill.Name) {
+			commands = append(commands, asCommand(skill))
+		}
+	}
+	return commands
+}
 
 // SkillProblems returns what cannot be used in the skill folders.
 func (l *Library) SkillProblems() []Problem { return convert(l.skills().Problems, asProblem) }
@@ -123,20 +169,23 @@ func (l *Library) SkillBody(name string) (string, error) { return bodyOf(l.skill
 // Template returns a command's text with its placeholders in it.
 func (l *Library) Template(name string) (string, error) { return bodyOf(l.commands(), name) }
 
-// LoadSkill returns what the load_skill tool does.
+// LoadSkill returns what the load_skill tool does, even for a UserOnly skill.
 func (l *Library) LoadSkill(name string) (string, error) { return l.skills().Load(name) }
 
-// Render returns the prompt that "/name arguments" stands for.
+// Render returns the prompt that "/name arguments" stands for. name is a
+// command's, or else a skill's.
 func (l *Library) Render(name, arguments string) (string, error) {
-	template, err := l.Template(name)
-	if err != nil {
-		return "", err
+	return l.RenderWords(name, nil, arguments)
+}
+
+// RenderWords is Render for arguments that start with words which are already
+// apart. Each of those fills one place, whatever it holds.
+func (l *Library) RenderWords(name string, words []string, rest string) (string, error) {
+	renderer := prompt.Renderer{Commands: l.commands(), Files: l.MentionedFiles, Notify: l.notify}
+	if l.settings.SkillsEnabled {
+		renderer.Skills = l.skills
 	}
-	text, err := prompt.Render(template, arguments, l.settings.Workspace)
-	if err != nil {
-		return "", fmt.Errorf("cannot use /%s: %w", strings.TrimPrefix(name, "/"), err)
-	}
-	return text, nil
+	return renderer.Render(name, prompt.NewArguments(words, rest))
 }
 
 // Expand renders a prompt of the form "/name arguments". Any other text, such
@@ -146,6 +195,17 @@ func (l *Library) Expand(text string) (string, error) {
 		return l.Render(name, arguments)
 	}
 	return text, nil
+}
+
+// ExpandWords is Expand for a prompt that a shell has split. A lone argument
+// after "/name" is split again, since people quote a whole sentence.
+func (l *Library) ExpandWords(words []string) (string, error) {
+	if len(words) > 2 {
+		if name, arguments, ok := prompt.SplitCall(words[0]); ok && arguments == "" {
+			return l.RenderWords(name, words[1:], "")
+		}
+	}
+	return l.Expand(strings.TrimSpace(strings.Join(words, " ")))
 }
 
 // NewSkill writes a skill in the project, and never over another file. An empty
@@ -194,7 +254,9 @@ func bodyOf(catalog *prompt.Catalog, name string) (string, error) {
 	return catalog.Body(entry)
 }
 
-func asSkill(e prompt.Entry) Skill { return Skill{e.Name, e.Description, Scope(e.Scope), e.Path} }
+func asSkill(e prompt.Entry) Skill {
+	return Skill{e.Name, e.Description, Scope(e.Scope), e.Path, e.UserOnly}
+}
 
 func asCommand(e prompt.Entry) Command {
 	return Command{e.Name, e.Description, e.ArgumentHint, Scope(e.Scope), e.Path}

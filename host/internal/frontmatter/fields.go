@@ -15,6 +15,8 @@ const (
 	maxDepth = 128
 	// maxAliased is how many values aliases may add to those written out.
 	maxAliased = 10_000
+
+	userOnlyKey = "disable-model-invocation"
 )
 
 // parseFields reads the lines between the fences: as YAML where that gives
@@ -47,6 +49,12 @@ func plainFields(lines []string) (fields Fields, ok bool) {
 			fields.Description = value
 		case "argument-hint":
 			fields.ArgumentHint = value
+		case userOnlyKey:
+			fields.UserOnly = isTrue(value)
+		case "hooks":
+			fields.Hooks = true
+		case "permissions":
+			fields.Permissions = true
 		}
 	}
 	return fields, true
@@ -61,7 +69,7 @@ func yamlFields(lines []string) (fields Fields, found bool, err error) {
 	}
 	isMapping := root != nil && root.Kind == yaml.MappingNode
 	value := func(key string) string {
-		if key != "name" && cutAtHash(typed[key]) {
+		if key != "name" && key != userOnlyKey && cutAtHash(typed[key]) {
 			return oneLine(strings.Join(typed[key], " "))
 		}
 		if isMapping {
@@ -72,7 +80,15 @@ func yamlFields(lines []string) (fields Fields, found bool, err error) {
 		return oneLine(readEntry(typed[key]))
 	}
 	hasText := slices.ContainsFunc(lines, func(line string) bool { return !blank(line) && !comment(line) })
-	return Fields{value("name"), value("description"), value("argument-hint")}, isMapping || len(typed) > 0 || !hasText, nil
+	fields = Fields{
+		Name: value("name"), Description: value("description"), ArgumentHint: value("argument-hint"),
+		UserOnly: isTrue(value(userOnlyKey)), Hooks: typed["hooks"] != nil, Permissions: typed["permissions"] != nil,
+	}
+	return fields, isMapping || len(typed) > 0 || !hasText, nil
+}
+
+func isTrue(value string) bool {
+	return slices.Contains([]string{"true", "yes", "on", "1"}, strings.ToLower(value))
 }
 
 // cutAtHash reports whether YAML would take the end of an unquoted value for a

@@ -15,11 +15,16 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
-// Fields are the keys that mean something to jaigent. Each value is one line.
+// Fields are the keys that mean something to jaigent. Each text is one line.
 type Fields struct {
 	Name         string `yaml:"name,omitempty"`
 	Description  string `yaml:"description,omitempty"`
 	ArgumentHint string `yaml:"argument-hint,omitempty"`
+	// UserOnly is disable-model-invocation.
+	UserOnly bool `yaml:"-"`
+	// Hooks and Permissions report blocks that only other agents act on.
+	Hooks       bool `yaml:"-"`
+	Permissions bool `yaml:"-"`
 }
 
 // A Document is a Markdown file taken apart.
@@ -41,6 +46,33 @@ func Head(r io.Reader) (Document, error) {
 	return doc, err
 }
 
+// UserOnly is Head for a caller that wants only that field. It parses no front
+// matter that does not spell the key, which spares most files.
+func UserOnly(r io.Reader) (Document, error) {
+	text := newLines(r)
+	open := skipFiller(text, 0)
+	first, _ := text.at(open)
+	if strings.TrimSpace(first) != "---" {
+		return Document{}, text.err
+	}
+	stop := text.find(open+1, func(line string) bool {
+		key, _, _ := strings.Cut(line, ":")
+		return closes(first, line) || normalKey(key) == userOnlyKey
+	})
+	if line, found := text.at(stop); !found || closes(first, line) {
+		return Document{}, text.err
+	}
+	doc, _, err := head(text)
+	return doc, err
+}
+
+// closes reports whether line ends the front matter that first opens. A deeper
+// fence belongs to a block scalar.
+func closes(first, line string) bool {
+	fence := strings.TrimSpace(line)
+	return (fence == "---" || fence == "...") && indent(line) <= indent(first)
+}
+
 // Read returns a whole document. The caller bounds the size of r.
 func Read(r io.Reader) (Document, error) {
 	text := newLines(r)
@@ -56,7 +88,7 @@ func Read(r io.Reader) (Document, error) {
 
 // Format returns a file with fields as its front matter.
 func Format(fields Fields, body string) ([]byte, error) {
-	fields = Fields{oneLine(fields.Name), oneLine(fields.Description), oneLine(fields.ArgumentHint)}
+	fields = Fields{Name: oneLine(fields.Name), Description: oneLine(fields.Description), ArgumentHint: oneLine(fields.ArgumentHint)}
 	matter, err := yaml.Dump(fields, yaml.WithLineWidth(-1))
 	if err != nil {
 		return nil, err
@@ -68,11 +100,7 @@ func Format(fields Fields, body string) ([]byte, error) {
 func head(text *lines) (doc Document, body int, err error) {
 	open := skipFiller(text, 0)
 	if first, _ := text.at(open); strings.TrimSpace(first) == "---" {
-		// A deeper fence belongs to a block scalar.
-		end := text.find(open+1, func(line string) bool {
-			fence := strings.TrimSpace(line)
-			return (fence == "---" || fence == "...") && indent(line) <= indent(first)
-		})
+		end := text.find(open+1, func(line string) bool { return closes(first, line) })
 		if _, closed := text.at(end); !closed && text.err == nil {
 			return doc, 0, fmt.Errorf("the front matter that opens on line %d never closes; end it with a line of ---", open+1)
 		}

@@ -23,6 +23,7 @@ type Entry struct {
 	Name         string
 	Description  string
 	ArgumentHint string
+	UserOnly     bool // a skill that the model is not offered
 	Scope        Scope
 	Path         string // of its Markdown file; "" for a built-in
 
@@ -32,8 +33,9 @@ type Entry struct {
 
 // A Problem is a file or a folder that cannot be used.
 type Problem struct {
-	Path string
-	Err  error
+	Path    string
+	Err     error
+	Foreign bool // it is in another agent's folder
 }
 
 // A Catalog is what a shelf held when it was listed. Bodies are read on use.
@@ -62,22 +64,31 @@ func (s *Shelf) List() *Catalog {
 	slices.SortStableFunc(entries, func(a, b *Entry) int {
 		return cmp.Or(cmp.Compare(a.file.folder, b.file.folder), cmp.Compare(a.rank(), b.rank()))
 	})
-	for _, entry := range entries {
-		if entry.Name != "" {
-			c.claim(entry)
-		}
-		if entry.file.err != nil {
-			c.Problems = append(c.Problems, Problem{entry.Path, entry.file.err})
-		}
-	}
+	c.claimAll(entries, false)
 	if s.Kind == Skill {
 		for _, entry := range builtins() {
 			entry.file.folder = len(s.Folders)
 			c.claim(&entry)
 		}
 	}
+	c.claimAll(entries, true)
 	slices.SortStableFunc(c.Problems, func(a, b Problem) int { return strings.Compare(a.Path, b.Path) })
 	return c.sorted()
+}
+
+// claimAll takes in the entries of the foreign folders, or those of the others.
+func (c *Catalog) claimAll(entries []*Entry, foreign bool) {
+	for _, entry := range entries {
+		if c.shelf.Folders[entry.file.folder].Foreign != foreign {
+			continue
+		}
+		if entry.Name != "" {
+			c.claim(entry)
+		}
+		if entry.file.err != nil {
+			c.Problems = append(c.Problems, Problem{entry.Path, entry.file.err, foreign})
+		}
+	}
 }
 
 func (c *Catalog) claim(entry *Entry) {
@@ -137,36 +148,54 @@ func (s *Shelf) describe(f file) *Entry {
 	}
 	return &Entry{
 		Name: name, Description: cmp.Or(doc.Description, clip.Fit(doc.Opening, limit)), ArgumentHint: doc.ArgumentHint,
-		Scope: s.Folders[f.folder].Scope, Path: f.path, file: f,
+		UserOnly: doc.UserOnly, Scope: s.Folders[f.folder].Scope, Path: f.path, file: f,
 	}
 }
 
 // nameOf returns the declared name if it is valid, and else the one that the path gives.
 func (s *Shelf) nameOf(f file, declared string) (string, error) {
-	name, ok := normalName(declared)
+	name, ok := s.joinParts(declared, normalName)
 	if !ok {
-		if name, ok = slug(f.stem); !ok {
+		if name, ok = s.joinParts(f.stem, slug); !ok {
 			return "", fmt.Errorf("%q cannot be a name: %s", f.stem, nameRule)
 		}
 	}
 	if s.Kind == Skill {
 		return name, nil
 	}
-	for _, group := range slices.Backward(f.groups) {
+	var prefixes string
+	for _, group := range f.groups {
 		prefix, ok := slug(group)
 		if !ok {
 			return "", fmt.Errorf("the folder %q cannot be part of a name: %s", group, nameRule)
 		}
-		name = prefix + separator + name
+		prefixes += prefix + separator
 	}
+	name = prefixes + strings.TrimPrefix(name, prefixes) // web/web:audit.md is web:audit
 	return name, checkReserved(name)
 }
 
-// Names returns the names of the Entries.
-func (c *Catalog) Names() []string {
-	names := make([]string, len(c.Entries))
-	for i := range c.Entries {
-		names[i] = c.Entries[i].Name
+// joinParts applies normal to a skill's name, or to each part of a command's.
+func (s *Shelf) joinParts(name string, normal func(string) (string, bool)) (string, bool) {
+	if s.Kind == Skill {
+		return normal(name)
+	}
+	parts := strings.Split(name, separator)
+	for i, part := range parts {
+		var ok bool
+		if parts[i], ok = normal(part); !ok {
+			return "", false
+		}
+	}
+	return strings.Join(parts, separator), len(name) <= maxNameBytes
+}
+
+// names returns the names of the Entries, with or without the user-only skills.
+func (c *Catalog) names(userOnly bool) (names []string) {
+	for _, entry := range c.Entries {
+		if userOnly || !entry.UserOnly || c.shelf.Kind == Command {
+			names = append(names, entry.Name)
+		}
 	}
 	return names
 }
@@ -192,7 +221,7 @@ func (c *Catalog) winner(name string) (*Entry, error) {
 	if entry := c.winners[key(name)]; entry != nil {
 		return entry, nil
 	}
-	near := cmp.Or(c.byStem[key(name)], suggest.Nearest(key(name), c.Names()))
+	near := cmp.Or(c.byStem[key(name)], suggest.Nearest(key(name), c.names(false)))
 	unknown, slash := errors.New("unknown skill"), ""
 	if c.shelf.Kind == Command {
 		unknown, slash = ErrUnknownCommand, "/"
@@ -210,10 +239,15 @@ func (c *Catalog) winner(name string) (*Entry, error) {
 // made visible. The link rules apply afresh, since a long-lived process may have
 // listed the file before a checkout turned it into a link.
 func (c *Catalog) Body(entry Entry) (string, error) {
+	doc, err := c.read(entry)
+	return doc.Body, err
+}
+
+func (c *Catalog) read(entry Entry) (doc frontmatter.Document, err error) {
 	if entry.Scope == Builtin {
-		return strings.TrimSpace(entry.builtin), nil
+		doc.Body = strings.TrimSpace(entry.builtin)
+		return doc, nil
 	}
-	var doc frontmatter.Document
 	target, err := c.shelf.resolve(entry.Path, entry.Scope)
 	if err == nil {
 		err = checkTarget(target)
@@ -222,9 +256,10 @@ func (c *Catalog) Body(entry Entry) (string, error) {
 		doc, err = readDocument(target, frontmatter.Read)
 	}
 	if err != nil {
-		return "", fmt.Errorf("%s: %w", entry.Path, err)
+		return frontmatter.Document{}, fmt.Errorf("%s: %w", entry.Path, err)
 	}
-	return inert(doc.Body), nil
+	doc.Body = inert(doc.Body)
+	return doc, nil
 }
 
 func readDocument(path string, read func(io.Reader) (frontmatter.Document, error)) (frontmatter.Document, error) {

@@ -4,6 +4,9 @@
 // A Shelf says where one Kind is kept. scan.go finds its files without opening
 // them, within the rules of links.go, and Shelf.List describes them in a
 // Catalog, where the first folder to hold a name wins. skill.go and tool.go are
-// what a model sees of a skill; template.go turns a command into a prompt;
-// edit.go adds and removes files.
+// what a model sees of a skill; edit.go adds and removes files.
+//
+// render.go turns "/name arguments" into a prompt: arguments.go splits the
+// words, template.go fills the placeholders, mention.go finds each @file, and
+// code.go tells both of those which parts of the Markdown are code.
 package prompt

@@ -98,6 +98,9 @@ func (c *Catalog) Remove(name string, confirm func(folder string, files []string
 		return "", fmt.Errorf("the skill %q is built in and cannot be removed; 'jaigent skills new %s' shadows it", entry.Name, entry.Name)
 	}
 	path := cmp.Or(entry.file.bundle, entry.Path)
+	if c.shelf.Folders[entry.file.folder].Foreign {
+		return "", fmt.Errorf("the %s %q is in a folder that other agents use too; if they can do without it, delete %s yourself", c.shelf.Kind, entry.Name, path)
+	}
 	if _, err := c.shelf.resolve(filepath.Dir(path), entry.Scope); err != nil {
 		return "", fmt.Errorf("%s: %w", filepath.Dir(path), err)
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"hash/fnv"
 	"os"
+	"slices"
 	"syscall"
 )
 
@@ -33,6 +34,9 @@ const (
 type Folder struct {
 	Path  string
 	Scope Scope
+	// Foreign marks another agent's folder. It ranks below the built-ins, and
+	// nothing in it is removed.
+	Foreign bool
 }
 
 // A Shelf is where skills or commands are kept. Its paths are absolute.
@@ -62,4 +66,16 @@ func (s *Shelf) Stamp() uint64 {
 		}
 	}
 	return hash.Sum64()
+}
+
+// Misses reports whether dir holds a skill or command that the shelf does not
+// reach, either as one of its folders or through a link.
+func (s *Shelf) Misses(dir string) bool {
+	other := *s
+	other.Folders = []Folder{{Path: dir, Scope: User}}
+	reached := map[string]bool{}
+	for _, f := range s.scan() {
+		reached[f.real] = true
+	}
+	return slices.ContainsFunc(other.scan(), func(f file) bool { return f.err == nil && !reached[f.real] })
 }

@@ -18,8 +18,7 @@ import (
 // maxListed bounds the files that Load names, and the folders searched for them.
 const maxListed = 200
 
-// Load returns a skill as a model reads it. Its other files come before its
-// body, where the cap on a tool's result cannot cut them off.
+// Load returns a skill as a model reads it.
 func (c *Catalog) Load(name string) (string, error) {
 	entry, err := c.Find(name)
 	if err != nil {
@@ -29,6 +28,23 @@ func (c *Catalog) Load(name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if dir := entry.skillDir(); dir != "" {
+		body = strings.ReplaceAll(body, skillDirVariable, dir)
+	}
+	return c.present(entry, body), nil
+}
+
+// skillDir returns the folder that holds a skill's text, or "" for a built-in.
+func (e Entry) skillDir() string {
+	if e.Path == "" {
+		return ""
+	}
+	return filepath.Dir(e.Path)
+}
+
+// present puts a heading over a skill's body. Its other files come first, where
+// the cap on a tool's result cannot cut them off.
+func (c *Catalog) present(entry Entry, body string) string {
 	parts := []string{"# Skill: " + entry.Name, inert(entry.Description), "", "---", body}
 	if b, err := c.bundle(entry); err == nil {
 		if names, more := b.list(); len(names) > 0 {
@@ -39,7 +55,7 @@ func (c *Catalog) Load(name string) (string, error) {
 				entry.file.bundle, strings.Join(names, "\n- ")))
 		}
 	}
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n"), nil
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")
 }
 
 // LoadFile returns the text of a file in a skill's folder.

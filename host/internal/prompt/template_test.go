@@ -2,9 +2,14 @@ package prompt
 
 import (
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 )
+
+func render(template, arguments, workspace string) (string, error) {
+	return filling{Arguments: NewArguments(nil, arguments), workspace: workspace}.fill(template)
+}
 
 func TestRender(t *testing.T) {
 	for _, c := range []struct{ template, arguments, want string }{
@@ -22,19 +27,33 @@ func TestRender(t *testing.T) {
 		{"Review the diff.", "only\n  tests", "Review the diff.\n\nonly\n  tests"},
 		{`In $WORKSPACE, \$1 and $10`, "x", "In /ws, $1 and $10\n\nx"},
 		{"", "x", "x"},
+		{"$1|$2|$3", `x "two words" z`, "x|two words|z"},
+		{"$1|$2|$3|$ARGUMENTS", `'it's here' “a b” ""`, `it's here|a b||'it's here' “a b” ""`},
+		{"$1|$2|$3", `don't "stop now`, `don't|"stop|now`},
+		{"$ARGUMENTS[1] $ARGUMENTS[0] <$ARGUMENTS[99999999999999999999]> $ARGUMENTS[x]", "a b", "b a <> a b[x]"},
+		{"```sh\n# don't\nawk -F'\\t' '{\n  print $1 }' $2\n```\n'$1'", "", "```sh\n# don't\nawk -F'\\t' '{\n  print $1 }' \n```\n''"},
+		{"`awk '{print $2}' '$1'`", "f", "`awk '{print $2}' 'f'`"},
+		{"${CLAUDE_SKILL_DIR}", "", "${CLAUDE_SKILL_DIR}"},
 	} {
-		if got, err := Render(c.template, c.arguments, "/ws"); err != nil || got != c.want {
+		if got, err := render(c.template, c.arguments, "/ws"); err != nil || got != c.want {
 			t.Errorf("%q with %q: got %q, %v; want %q", c.template, c.arguments, got, err, c.want)
 		}
 	}
 }
 
 func TestRenderRefusesNothingAndTooMuch(t *testing.T) {
-	if _, err := Render("$ARGUMENTS", " ", "/ws"); err == nil || !strings.Contains(err.Error(), "empty") {
+	if _, err := render("$ARGUMENTS", " ", "/ws"); err == nil || !strings.Contains(err.Error(), "empty") {
 		t.Errorf("an empty prompt: %v", err)
 	}
-	if _, err := Render(strings.Repeat("$1 ", 300_000), strings.Repeat("x", 1<<20), "/ws"); err == nil || !strings.Contains(err.Error(), "16 MB") {
+	if _, err := render(strings.Repeat("$1 ", 300_000), strings.Repeat("x", 1<<20), "/ws"); err == nil || !strings.Contains(err.Error(), "16 MB") {
 		t.Errorf("a huge prompt: %v", err)
+	}
+}
+
+func TestMentions(t *testing.T) {
+	got := Mentions("@a.md, (@docs/b.md) me@c.md `@d.md` @$1 @src/$ARGUMENTS\n```\n@e.md\n```\n- **@f.go**: @ @a.md `x`@g @~/h.md.")
+	if want := []string{"a.md", "docs/b.md", "f.go", "~/h.md"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
 
@@ -57,7 +76,7 @@ func TestSplitCall(t *testing.T) {
 }
 
 func TestProperties(t *testing.T) {
-	pieces := []string{"$", `\`, "ARGUMENTS", "WORKSPACE", "1", "0", ".", "..", "/", ":", "_", " ", "\n", "k", "ß", "İ", "n\u0303", "\u0303", "\x00"}
+	pieces := []string{"$", `\`, "ARGUMENTS", "WORKSPACE", "1", "0", ".", "..", "/", ":", "_", " ", "\n", "`", "```", "'", `"`, "[", "]", "@", "k", "ß", "İ", "n\u0303", "\u0303", "\x00"}
 	random := rand.New(rand.NewPCG(3, 4))
 	jumble := func() (text string) {
 		for range random.IntN(8) {
@@ -83,11 +102,21 @@ func FuzzName(f *testing.F) {
 
 // checkRender demands that escaping quotes any text, and that arguments arrive untouched.
 func checkRender(t *testing.T, text, arguments string) {
+	var joined string
+	for part := range parts(text) {
+		joined += part.text
+	}
+	if joined != text {
+		t.Fatalf("the parts of %q make %q", text, joined)
+	}
+	if !strings.ContainsAny(arguments, `"'“`) && !slices.Equal(splitWords(arguments), strings.Fields(arguments)) {
+		t.Fatalf("%q splits into %q", arguments, splitWords(arguments))
+	}
 	template := "<" + strings.ReplaceAll(text, "$", `\$`) + ">$ARGUMENTS>"
-	if got, err := Render(template, arguments, "/ws"); err != nil || got != "<"+text+">"+strings.TrimSpace(arguments)+">" {
+	if got, err := render(template, arguments, "/ws"); err != nil || got != "<"+text+">"+strings.TrimSpace(arguments)+">" {
 		t.Fatalf("%q with %q: got %q, %v", template, arguments, got, err)
 	}
-	if got, err := Render(text, arguments, "/ws"); err == nil && !strings.Contains(text, "$") && !strings.HasPrefix(got, text) {
+	if got, err := render(text, arguments, "/ws"); err == nil && !strings.Contains(text, "$") && !strings.HasPrefix(got, text) {
 		t.Fatalf("%q with %q: got %q", text, arguments, got)
 	}
 }

@@ -4,9 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"jaigent/host/internal/frontmatter"
 	"jaigent/registry"
 )
 
@@ -15,7 +17,7 @@ import (
 //
 // The schema names the skills, since an MCP client never sees our system
 // prompt. Every jaigent command builds it, so the names come from the paths and
-// no file is opened. They are prose, because an enum would refuse a name that
+// no YAML is parsed unless it may hide its skill. They are prose, because an enum would refuse a name that
 // front matter declares, or one in another letter case.
 func (s *Shelf) Tool(catalog func() *Catalog) registry.Tool {
 	names, _ := json.Marshal("The skill's name. Installed: " + strings.Join(s.pathNames(), ", ")) // a string always encodes
@@ -35,7 +37,7 @@ func (s *Shelf) Tool(catalog func() *Catalog) registry.Tool {
 
 func (s *Shelf) pathNames() (names []string) {
 	for _, f := range s.scan() {
-		if name, ok := slug(f.stem); ok && f.err == nil && !f.isReadme() {
+		if name, ok := slug(f.stem); ok && f.err == nil && !f.isReadme() && !isUserOnly(f.real) {
 			names = append(names, name)
 		}
 	}
@@ -44,6 +46,11 @@ func (s *Shelf) pathNames() (names []string) {
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
+}
+
+func isUserOnly(path string) bool {
+	doc, _ := readDocument(path, frontmatter.UserOnly) // List reports a file that cannot be read
+	return doc.UserOnly
 }
 
 func (c *Catalog) call(raw json.RawMessage) (registry.Result, error) {
@@ -56,6 +63,10 @@ func (c *Catalog) call(raw json.RawMessage) (registry.Result, error) {
 	}
 	if declared := c.byStem[key(args.Name)]; declared != "" && c.winners[key(args.Name)] == nil {
 		args.Name = declared
+	}
+	// Its other files stay open, since a skill that the user has run refers to them.
+	if entry, err := c.Find(args.Name); err == nil && entry.UserOnly && (args.File == "" || strings.EqualFold(filepath.Base(args.File), skillFile)) {
+		return registry.Result{}, fmt.Errorf("only the user can run the skill %q, by typing /%[1]s", entry.Name)
 	}
 	load := c.Load
 	if args.File != "" {

@@ -1,0 +1,96 @@
+package host
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode/utf8"
+
+	"jaigent/host/internal/prompt"
+	"jaigent/host/x/fspath"
+	"jaigent/host/x/textfile"
+	"jaigent/registry"
+	"jaigent/registry/x/clip"
+)
+
+// MentionedFiles yields the path and the text of each file that Markdown names
+// as @path outside code. A relative path is looked for in dir, and then in the
+// workspace. A file that read_file would refuse is left out with a remark, and
+// a long one is cut where read_file's result would be.
+func (l *Library) MentionedFiles(markdown, dir string) iter.Seq2[string, string] {
+	return func(yield func(path, text string) bool) {
+		for _, mention := range prompt.Mentions(markdown) {
+			path, found := l.findMention(mention, dir)
+			if !found {
+				continue // such as @alice
+			}
+			text, err := l.readMention(path)
+			if err != nil {
+				l.notify(fmt.Sprintf("@%s is not included: %v", mention, err))
+				continue
+			}
+			if head, cut := clip.First(text, registry.MaxResultChars); cut {
+				l.notify(fmt.Sprintf("@%s is cut after %d characters", mention, registry.MaxResultChars))
+				text = head + "\n[truncated]"
+			}
+			if !yield(path, text) {
+				return
+			}
+		}
+	}
+}
+
+// findMention returns the file's path, relative to the workspace if it is inside.
+func (l *Library) findMention(mention, dir string) (string, bool) {
+	candidates := []string{filepath.Join(dir, mention), filepath.Join(l.settings.Workspace, mention)}
+	if rest, atHome := fspath.CutHome(mention); atHome {
+		candidates = []string{filepath.Join(l.settings.userHome(), rest)}
+	} else if filepath.IsAbs(mention) {
+		candidates = []string{mention}
+	}
+	for _, path := range candidates {
+		if info, err := os.Stat(path); err != nil || info.IsDir() {
+			continue
+		}
+		if relative, inside := fspath.Below(l.settings.Workspace, path); inside {
+			return relative, true
+		}
+		return path, true
+	}
+	return "", false
+}
+
+// readMention reads a little more of a file than can be shown.
+func (l *Library) readMention(path string) (string, error) {
+	rules, err := newPolicy(l.settings)
+	if err != nil {
+		return "", err
+	}
+	args, _ := json.Marshal(map[string]string{"path": path}) // text always encodes
+	if err := rules.deny.Deny(registry.Tool{Name: "read_file"}, args); err != nil {
+		return "", err
+	}
+	box, err := sandboxPolicy(l.settings).Open(context.Background())
+	if err != nil {
+		return "", err
+	}
+	defer box.Close()
+	file, err := box.Read(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	const enough = 2 * utf8.UTFMax * registry.MaxResultChars
+	data, err := io.ReadAll(io.LimitReader(file, enough))
+	text := textfile.DecodeStart(data, len(data) == enough)
+	if strings.ContainsRune(text, 0) {
+		return "", errors.New("it is not text")
+	}
+	return text, err
+}
