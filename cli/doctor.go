@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"jaigent/cli/internal/schedule"
 	"jaigent/cli/internal/terminal"
 	"jaigent/host"
 )
@@ -37,8 +39,8 @@ func (a *app) doctorCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:     "doctor",
-		Short:   "Check Python, the folders and the extensions, and say how to mend them",
-		Long:    "Check Python, the folders and the extensions. The exit status is 1 if there is a problem.",
+		Short:   "Check Python, the folders, the extensions and the tasks, and say how to mend them",
+		Long:    "Check Python, the folders, the extensions and the scheduled tasks.\nThe exit status is 1 if there is a problem.",
 		Example: "  jaigent doctor\n  jaigent doctor --json",
 		Args:    takes(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -114,6 +116,7 @@ func (a *app) diagnose(cmd *cobra.Command) (*diagnosis, error) {
 	for _, p := range append(h.Library().SkillProblems(), h.Library().CommandProblems()...) {
 		d.add(fmt.Sprintf("%s: %v", fromWorkspace(settings, p.Path), p.Err), "mend or delete the file")
 	}
+	d.checkTasks(schedule.Store{Path: settings.ScheduleFile, Now: time.Now})
 	if !writable(settings.CacheDir) {
 		d.Notes = append(d.Notes, "the cache folder cannot be written, so each start is slower; set XDG_CACHE_HOME to one that can")
 	}
@@ -122,6 +125,24 @@ func (a *app) diagnose(cmd *cobra.Command) (*diagnosis, error) {
 	}
 	d.OK = len(d.Problems) == 0
 	return d, cmd.Context().Err()
+}
+
+// checkTasks adds the scheduled tasks that are not doing their job.
+func (d *diagnosis) checkTasks(store schedule.Store) {
+	tasks, problems, err := store.List()
+	if err != nil {
+		d.add(err.Error(), "make it a file that you can read")
+	}
+	for _, p := range problems {
+		d.add(fmt.Sprintf("the task %q cannot run: %s", p.ID, p.Error), "mend it in "+store.Path+", or remove it")
+	}
+	for _, alert := range schedule.Alerts(tasks, store.Now()) {
+		if alert.Kind == schedule.AlertWarning {
+			d.Notes = append(d.Notes, alert.Message+"; "+alert.Fix)
+		} else {
+			d.Problems = append(d.Problems, ailment{alert.Message, alert.Fix})
+		}
+	}
 }
 
 // add records a problem. Our errors end with their next step, after a

@@ -20,12 +20,12 @@ func (a *app) scheduleCommand() *cobra.Command {
 		Example: `  jaigent schedule add "summarise today's commits" --every "daily at 18:00"
   jaigent schedule run`,
 	},
-		a.scheduleListCommand(), a.scheduleAddCommand(), a.scheduleShowCommand(),
-		a.scheduleEditCommand("pause", "Keep a task from starting", schedule.Store.Pause,
+		a.scheduleListCommand(), a.scheduleAddCommand(), a.scheduleEditCommand(), a.scheduleShowCommand(), a.scheduleLogsCommand(),
+		a.scheduleActionCommand("pause", "Keep a task from starting", schedule.Store.Pause,
 			func(t schedule.Task) string { return "Paused " + t.ID + "." }),
-		a.scheduleEditCommand("resume", "Let a paused task run again, from its next slot", schedule.Store.Resume,
+		a.scheduleActionCommand("resume", "Let a paused task run again, from its next slot", schedule.Store.Resume,
 			func(t schedule.Task) string { return "Resumed " + t.ID + ". Next run: " + describeNextRun(t) }),
-		a.scheduleEditCommand("remove", "Delete a task and its history", schedule.Store.Remove,
+		a.scheduleActionCommand("remove", "Delete a task and its history", schedule.Store.Remove,
 			func(t schedule.Task) string { return fmt.Sprintf("Removed %s: %s (%s)", t.ID, t.Prompt, t.Interval) }),
 		a.scheduleRunCommand(), a.scheduleNextCommand())
 }
@@ -48,7 +48,7 @@ func (a *app) scheduleStore() (schedule.Store, host.Settings, error) {
 	return schedule.Store{Path: settings.ScheduleFile, Now: time.Now}, settings, err
 }
 
-func (a *app) scheduleEditCommand(action, short string, edit func(schedule.Store, string) (schedule.Task, error), done func(schedule.Task) string) *cobra.Command {
+func (a *app) scheduleActionCommand(action, short string, edit func(schedule.Store, string) (schedule.Task, error), done func(schedule.Task) string) *cobra.Command {
 	return &cobra.Command{
 		Use:               action + " ID",
 		Short:             short,

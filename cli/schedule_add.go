@@ -25,17 +25,16 @@ import (
 
 func (a *app) scheduleAddCommand() *cobra.Command {
 	var (
-		task        schedule.Task
-		tz, timeout string
-		asJSON      bool
-		every       placedValue
+		task    schedule.Task
+		options taskOptions
 	)
 	cmd := &cobra.Command{
 		Use:   "add PROMPT --every INTERVAL",
 		Short: "Add a task",
-		Long: `Add a task. It remembers the workspace, provider, base URL, model, time zone, Python
-and --budget of this command, but never a key. Nobody is there to ask, so every tool
-call is approved.
+		Long: `Add a task. It remembers the workspace, provider, base URL, model, time zone and Python
+of this command, and its --budget, --max-steps, --allow-shell, --tools, --allow, --deny
+and --audit, but never a key. Nobody is there to ask, so every tool call is approved
+unless a rule denies it.
 
 INTERVAL is 30m, "every 2h", hourly, daily, "daily at 09:00", weekly, "weekly on monday
 at 09:00", "weekdays at 6pm" or five cron fields.`,
@@ -46,32 +45,23 @@ at 09:00", "weekdays at 6pm" or five cron fields.`,
 			if !cmd.Flags().Changed("every") {
 				return usageErrorf(`--every is missing; give an interval such as 2h or "daily at 09:00"`)
 			}
-			if err := checkQuoted(task.Interval, args[:every.place], args[every.place:]); err != nil {
+			if err := checkQuoted(options.every.String(), args[:options.every.place], args[options.every.place:]); err != nil {
 				return err
 			}
 			if task.Prompt = strings.Join(args, " "); task.Prompt == "-" {
 				return usageErrorf(`a task cannot read standard input; give the prompt itself, as in "$(cat prompt.md)"`)
 			}
-			if cmd.Flags().Changed("timeout") {
-				if task.Timeout, err = parseSeconds("--timeout", timeout); err != nil {
-					return err
-				}
-			}
-			if task.TimeZone, _, err = a.scheduleZone(tz); err != nil {
+			if task.TimeZone, _, err = a.scheduleZone(options.tz); err != nil {
 				return err
 			}
-			return a.addTask(task, asJSON)
+			if err := a.applyTaskOptions(&task, &options, cmd.Flags()); err != nil {
+				return err
+			}
+			return a.addTask(task, options.asJSON)
 		},
 	}
-	flags := cmd.Flags()
-	flags.StringVarP(&task.Interval, "every", "e", "", "the `interval` between runs")
-	every = placedValue{Value: flags.Lookup("every").Value, flags: flags}
-	flags.Lookup("every").Value = &every
-	flags.StringVar(&tz, "tz", "", "the time `zone` of the interval, such as Europe/Madrid (default: yours)")
-	flags.StringVar(&timeout, "timeout", "", "stop a run after this `time`, such as 90 (seconds) or 2h (default 30m)")
-	flags.BoolVar(&task.ReadOnly, "read-only", false, "offer the task only tools that change nothing")
-	flags.BoolVar(&asJSON, "json", false, "print the new task as JSON")
-	_ = cmd.RegisterFlagCompletionFunc("every", completeIntervals) // fails only for an unknown flag
+	options.register(cmd)
+	a.flags.policy.Register(cmd.Flags())
 	return cmd
 }
 
@@ -111,8 +101,8 @@ func (a *app) addTask(task schedule.Task, asJSON bool) error {
 	if err != nil {
 		return err
 	}
-	if holdsCredentials(settings.BaseURL) {
-		return configErrorf("the base URL holds a password or a key, and a task never stores one; leave it out of the address and run 'jaigent auth set %s'", settings.Provider)
+	if err := checkBaseURL(settings); err != nil {
+		return err
 	}
 	task.Workspace, task.Provider, task.BaseURL, task.Model = settings.Workspace, settings.Provider, settings.BaseURL, settings.Model
 	task.ProjectProvider = projectChoseProvider(flags, a.environ)
@@ -170,6 +160,13 @@ func parseSeconds(flag, text string) (float64, error) {
 		return 0, usageErrorf("%s wants a time above 0 and up to a year, such as 90 (seconds), 10m or 2h, not %q", flag, text)
 	}
 	return seconds, nil
+}
+
+func checkBaseURL(settings host.Settings) error {
+	if holdsCredentials(settings.BaseURL) {
+		return configErrorf("the base URL holds a password or a key, and a task never stores one; leave it out of the address and run 'jaigent auth set %s'", settings.Provider)
+	}
+	return nil
 }
 
 // holdsCredentials reports whether an address has a user part, or a query
@@ -232,6 +229,12 @@ func (a *app) warnOfForgotten(flags map[string]string) {
 	irrelevant := []string{"provider", "model", "base_url", "budget", "python", "approval", "stream", "show_cost", "auto_compact", "verbose", "mcp_write"}
 	for _, s := range conf.Settings() {
 		origin := config.Values[s.Key].Origin
+		if flag := strings.ReplaceAll(s.Key, "_", "-"); slices.Contains(schedule.FlagNames(), flag) {
+			if conf.Getenv(a.environ, s.Variable) != "" {
+				a.notify(fmt.Sprintf("note: a task does not remember %s; give it --%s", s.Variable, flag))
+			}
+			continue
+		}
 		if (origin == conf.FromFlag || origin == conf.FromEnvironment) && s.Reach != conf.NoFile && !slices.Contains(irrelevant, s.Key) {
 			a.notify(fmt.Sprintf("note: a task does not remember %s; 'jaigent settings set %[1]s VALUE' sets it for every run", s.Key))
 		}

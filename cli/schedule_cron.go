@@ -52,10 +52,12 @@ func cronLine(variables []string, program, log string) string {
 
 // cronWord quotes a word for the shell, and for cron, which ends a command at a
 // bare %. That stays outside the quotes, where \% means % to both.
-func cronWord(word string) string {
+func cronWord(word string) string { return strings.ReplaceAll(shellWord(word), "%", `'\%'`) }
+
+func shellWord(word string) string {
 	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-+@"
 	if strings.Trim(word, plain) == "" {
 		return word
 	}
-	return "'" + strings.NewReplacer("'", `'\''`, "%", `'\%'`).Replace(word) + "'"
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }

@@ -103,18 +103,39 @@ func (a *app) scheduleRunner(jobs int) (*schedule.Runner, error) {
 			return taskrun.Run(ctx, task, environ, lock)
 		},
 		Finished: a.logRun,
+		Errored:  func(ctx context.Context, task schedule.Task) { a.runOnFailure(ctx, task, environ) },
 		Warn:     func(err error) { a.notify("jaigent: " + err.Error()) },
 	}, nil
 }
 
+// runOnFailure runs the task's command for a failure, and logs what it printed.
+func (a *app) runOnFailure(ctx context.Context, task schedule.Task, environ []string) {
+	output, err := taskrun.OnFailure(ctx, task, environ)
+	for line := range strings.Lines(output) {
+		a.notify(task.ID + ": on failure: " + line)
+	}
+	if err != nil {
+		a.notify(fmt.Sprintf("%s: its --on-failure command failed: %v", task.ID, err))
+	}
+}
+
+// runHeading is the line that starts a run in a log.
+func runHeading(t schedule.Task, run schedule.Run) string {
+	duration, cost := runFigures(run)
+	return terminal.Line(strings.Join([]string{taskTime(t, run.Started), t.ID, run.Status, duration, cost}, " "))
+}
+
 // logRun prints a task's latest run: an answer on stdout, a failure on stderr.
 func (a *app) logRun(t schedule.Task) {
-	duration, cost := runFigures(t.History[len(t.History)-1])
-	heading := terminal.Line(strings.Join([]string{taskTime(t, t.LastRun), t.ID, t.LastStatus, duration, cost}, " "))
+	run := t.History[len(t.History)-1]
+	heading := runHeading(t, run)
 	for line := range strings.Lines(t.LastLog) {
 		a.notify(t.ID + ": " + line)
 	}
-	if t.LastStatus != schedule.StatusOK {
+	if t.LastWarning != "" {
+		a.notify(t.ID + ": warning: " + t.LastWarning)
+	}
+	if run.Failed() {
 		fmt.Fprintf(a.stderr, "%s: %s\n", heading, terminal.Text(t.LastOutput))
 		return
 	}

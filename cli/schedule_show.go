@@ -19,7 +19,7 @@ func (a *app) scheduleListCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:     "list",
-		Short:   "List the tasks",
+		Short:   "List the tasks, and say which are failing or overdue",
 		Example: "  jaigent schedule list --json",
 		Args:    takes(),
 		RunE: func(_ *cobra.Command, _ []string) error {
@@ -31,8 +31,9 @@ func (a *app) scheduleListCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			alerts := schedule.Alerts(tasks, time.Now())
 			if asJSON {
-				return a.printJSON(map[string]any{"tasks": tasks, "problems": problems})
+				return a.printJSON(map[string]any{"tasks": tasks, "problems": problems, "alerts": alerts})
 			}
 			for _, p := range problems {
 				a.notify(fmt.Sprintf("%s: %q cannot run: %s", store.Path, p.ID, p.Error))
@@ -45,7 +46,11 @@ func (a *app) scheduleListCommand() *cobra.Command {
 			for _, t := range tasks {
 				table.Add(t.ID, t.Interval, untilNextRun(t, time.Now()), countRuns(t), cmp.Or(t.LastStatus, "-"), abridgePrompt(t.Prompt))
 			}
-			return a.printTable(table)
+			err = a.printTable(table)
+			for _, alert := range alerts {
+				a.notify(alert.Message + "; " + alert.Fix)
+			}
+			return err
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON, with every field of each task")
@@ -111,6 +116,11 @@ func (a *app) printTask(t schedule.Task) error {
 	if t.ReadOnly {
 		field("Tools", "read-only")
 	}
+	field("Flags", describeFlags(t.Flags))
+	field("On failure", t.OnFailure)
+	if t.LastStatus == schedule.StatusWarning {
+		field("Warning", t.LastWarning)
+	}
 	section("Prompt")
 	if err := a.printText(t.Prompt); err != nil {
 		return err
@@ -136,6 +146,16 @@ func (a *app) printTask(t schedule.Task) error {
 		section(fmt.Sprintf("Last result (%s, %s)", terminal.Line(t.LastStatus), taskTime(t, t.LastRun)))
 	}
 	return a.printText(t.LastOutput)
+}
+
+// describeFlags shows remembered flags as they would be typed.
+func describeFlags(flags schedule.Flags) string {
+	var words []string
+	for _, flag := range flags {
+		name, value, _ := strings.Cut(flag, "=")
+		words = append(words, name+"="+shellWord(value))
+	}
+	return strings.Join(words, " ")
 }
 
 // taskTime shows a time in the task's zone.
@@ -164,6 +184,8 @@ func untilNextRun(t schedule.Task, now time.Time) string {
 		return "unknown"
 	case t.RunningSince != 0 && minutes <= 0:
 		return "after this run"
+	case t.Overdue(now):
+		return "overdue"
 	case minutes <= 0:
 		return "due now"
 	case minutes < 60:

@@ -43,6 +43,7 @@ func (s Store) finish(id string, lock taskLock, record func(*Task)) error {
 		lock.release()
 		e, err := f.task(id)
 		if errors.Is(err, errNoTask) {
+			s.dropReports(id)
 			return nil
 		} else if err == nil {
 			record(&e.Task)

@@ -15,6 +15,18 @@ func looksLikeCron(words []string) bool {
 	return strings.Trim(words[0]+words[1], "0123456789*,-/") == ""
 }
 
+// parseNickname reads the words of crontab(5) that stand for five fields.
+func parseNickname(text string) (calendar, error) {
+	fields, known := map[string]string{
+		"@hourly": "0 * * * *", "@daily": "0 0 * * *", "@midnight": "0 0 * * *", "@weekly": "0 0 * * 0",
+		"@monthly": "0 0 1 * *", "@yearly": "0 0 1 1 *", "@annually": "0 0 1 1 *",
+	}[text]
+	if !known {
+		return calendar{}, errors.New("the words with @ are @hourly, @daily, @midnight, @weekly, @monthly and @yearly")
+	}
+	return parseCron(strings.Fields(fields))
+}
+
 // parseCron reads the five fields of crontab(5).
 func parseCron(words []string) (calendar, error) {
 	if len(words) != 5 {
@@ -22,20 +34,17 @@ func parseCron(words []string) (calendar, error) {
 	}
 	var c calendar
 	for i, field := range []cronField{
-		{"minute", &c.minutes, 0, 59, ""},
-		{"hour", &c.hours, 0, 23, ""},
-		{"day", &c.days, 1, 31, ""},
-		{"month", &c.months, 1, 12, "jan feb mar apr may jun jul aug sep oct nov dec"},
-		{"weekday", &c.weekdays, 0, 7, "sun mon tue wed thu fri sat"},
+		{"minute", &c.minutes, 0, 59, 60, ""},
+		{"hour", &c.hours, 0, 23, 24, ""},
+		{"day", &c.days, 1, 31, 31, ""},
+		{"month", &c.months, 1, 12, 12, "jan feb mar apr may jun jul aug sep oct nov dec"},
+		{"weekday", &c.weekdays, 0, 7, 7, "sun mon tue wed thu fri sat"},
 	} {
 		for item := range strings.SplitSeq(words[i], ",") {
 			if !field.add(item) {
 				return calendar{}, fmt.Errorf("cron's %s takes %d to %d, not %q", field.name, field.low, field.high, item)
 			}
 		}
-	}
-	if c.weekdays.has(7) {
-		c.weekdays |= only(0)
 	}
 	c.eitherDay = words[2][0] != '*' && words[4][0] != '*'
 	if c.nextWall(time.Unix(0, 0).UTC()).IsZero() {
@@ -48,18 +57,17 @@ type cronField struct {
 	name      string
 	values    *set
 	low, high int
+	cycle     int    // how many values differ: weekday 7 is weekday 0
 	names     string // of the values from low upwards
 }
 
-// add takes in one of *, N, N-M, each with an optional /STEP.
+// add takes in one of *, N, N-M, each with an optional /STEP. A range that runs
+// backwards wraps around, as the hours 22-2 do at midnight.
 func (f cronField) add(item string) bool {
 	bounds, stepText, stepped := strings.Cut(item, "/")
 	first, last, step := f.low, f.high, 1
 	if from, to, isRange := strings.Cut(bounds, "-"); isRange {
 		first, last = f.value(from), f.value(to)
-		if to == "sun" && last == 0 && first > 0 { // as in fri-sun
-			last = 7
-		}
 	} else if bounds != "*" {
 		if first = f.value(bounds); !stepped {
 			last = first
@@ -69,11 +77,14 @@ func (f cronField) add(item string) bool {
 		step = number(stepText)
 	}
 	// A step beyond the field, as in */90, would silently mean something else.
-	if first < f.low || last > f.high || first > last || step < 1 || step > f.high-f.low+1 {
+	if min(first, last) < f.low || max(first, last) > f.high || step < 1 || step > f.high-f.low+1 {
 		return false
 	}
+	if first > last {
+		last += f.cycle
+	}
 	for value := first; value <= last; value += step {
-		*f.values |= only(value)
+		*f.values |= only(f.low + (value-f.low)%f.cycle)
 	}
 	return true
 }

@@ -36,6 +36,9 @@ type entry struct {
 	err    error           // why the element is not a task; if set, it is never edited
 	loaded Task            // what stored said
 	stored json.RawMessage // nil for a new task
+	// encoded says that stored is what encode would write. find clears it, since its
+	// caller may change the task.
+	encoded bool
 }
 
 // parseFile reads a store. Its errors complete the sentence "The store ...".
@@ -112,6 +115,7 @@ func parseEntry(stored json.RawMessage) *entry {
 		e.err = errors.New(`"next_run" is past the year 9999; it takes Unix seconds, not milliseconds`)
 		e.NextRun = -1 // or no runner would ever come to warn of it
 	}
+	e.Interval = strings.TrimSuffix(e.Interval, needsNewer)
 	e.loaded = e.Task
 	return e
 }
@@ -125,19 +129,22 @@ func (e *entry) problem() error {
 	return err
 }
 
-func (e *entry) changed() bool { return e.stored == nil || !reflect.DeepEqual(&e.Task, &e.loaded) }
+func (e *entry) changed() bool {
+	return !e.encoded && (e.stored == nil || !reflect.DeepEqual(&e.Task, &e.loaded))
+}
 
-// MarshalJSON writes the changed fields into the stored text.
-func (e *entry) MarshalJSON() ([]byte, error) {
-	if e.stored == nil {
-		return jsontext.Marshal(e.Task)
+// merged returns the stored text with the changed fields written into it.
+func (e *entry) merged() ([]byte, error) {
+	task := e.Task
+	if task.Flags.restrict() {
+		task.Interval += needsNewer
 	}
-	if !e.changed() {
-		return e.stored, nil
+	if e.stored == nil {
+		return jsontext.Marshal(task)
 	}
 	stored, errStored := parseObject(e.stored)
 	before, errBefore := objectOf(e.loaded)
-	after, errAfter := objectOf(e.Task)
+	after, errAfter := objectOf(task)
 	if err := errors.Join(errStored, errBefore, errAfter); err != nil {
 		return nil, err
 	}
@@ -146,18 +153,71 @@ func (e *entry) MarshalJSON() ([]byte, error) {
 			stored.set(m.name, value)
 		}
 	}
+	if bytes.Contains(stored.get("interval"), []byte(needsNewer)) { // it may need that no longer
+		stored.set("interval", after.get("interval"))
+	}
 	return stored.MarshalJSON()
 }
 
-func (f *file) encode() ([]byte, error) {
-	tasks, err := jsontext.Marshal(append([]*entry{}, f.entries...))
-	if err != nil {
-		return nil, err
+// refresh brings stored up to date, and indents it for its place in the file.
+func (e *entry) refresh() (err error) {
+	if e.encoded {
+		return nil
 	}
+	text := e.stored
+	if e.changed() {
+		if text, err = e.merged(); err != nil {
+			return err
+		}
+	}
+	var out bytes.Buffer
+	if err := json.Indent(&out, text, "    ", "  "); err != nil {
+		return err
+	}
+	e.stored, e.loaded, e.encoded = out.Bytes(), e.Task, true
+	return nil
+}
+
+// encode returns the text of the store, of about sizeHint bytes. Called again,
+// it encodes only the entries that have changed since.
+func (f *file) encode(sizeHint int) ([]byte, error) {
 	f.top.set("version", strconv.AppendInt(nil, formatVersion, 10))
 	f.top.set("next_id", strconv.AppendInt(nil, int64(f.nextID), 10))
-	f.top.set("tasks", tasks)
-	return jsontext.Indented(f.top)
+	f.top.set("tasks", []byte("[]"))
+	out := bytes.NewBuffer(make([]byte, 0, sizeHint+4096))
+	separator := "{\n  "
+	for _, m := range f.top {
+		name, err := jsontext.Marshal(m.name)
+		if err != nil {
+			return nil, err
+		}
+		fmt.Fprintf(out, "%s%s: ", separator, name)
+		separator = ",\n  "
+		if m.is("tasks") && len(f.entries) > 0 {
+			err = f.encodeEntries(out)
+		} else {
+			err = json.Indent(out, m.value, "  ", "  ")
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	out.WriteString("\n}\n")
+	return out.Bytes(), nil
+}
+
+func (f *file) encodeEntries(out *bytes.Buffer) error {
+	separator := "[\n    "
+	for _, e := range f.entries {
+		if err := e.refresh(); err != nil {
+			return err
+		}
+		out.WriteString(separator)
+		out.Write(e.stored)
+		separator = ",\n    "
+	}
+	out.WriteString("\n  ]")
+	return nil
 }
 
 // errNoTask is matched by the error for an unknown id.
@@ -165,11 +225,12 @@ var errNoTask = errors.New("no task")
 
 // find returns the first entry with exactly this id.
 func (f *file) find(id string) (*entry, error) {
+	if i := slices.IndexFunc(f.entries, func(e *entry) bool { return e.ID == id }); i >= 0 && id != "" {
+		f.entries[i].encoded = false
+		return f.entries[i], nil
+	}
 	var ids []string
 	for _, e := range f.entries {
-		if e.ID == id && id != "" {
-			return e, nil
-		}
 		ids = append(ids, e.ID)
 	}
 	hint := "; 'jaigent schedule list' shows the ids"

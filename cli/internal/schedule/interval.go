@@ -72,6 +72,10 @@ func parse(words []string) (Interval, error) {
 	if len(text) > longestText {
 		return Interval{}, fmt.Errorf("it is longer than %d characters", longestText)
 	}
+	if strings.HasPrefix(text, "@") {
+		c, err := parseNickname(text)
+		return Interval{calendar: c}, err
+	}
 	if len(words) > 1 && looksLikeCron(words) {
 		c, err := parseCron(words)
 		return Interval{calendar: c}, err

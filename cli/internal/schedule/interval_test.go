@@ -74,7 +74,7 @@ func TestSpellings(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	for reason, texts := range map[string][]string{
-		"not understood": {"", "every", "30", "-5m", "monthly", "@daily", "1,5h", "1h30", "2h at 9:00", "daily at", "someday at 9", "٣٠m"},
+		"not understood": {"", "every", "30", "-5m", "monthly", "1,5h", "1h30", "2h at 9:00", "daily at", "someday at 9", "٣٠m"},
 		"units":          {"1month", "1mo", "2 months", "500ms", "1y", "3 sheep", "1 monday"},
 		"once":           {"30m1h", "1h1h"},
 		"shortest":       {"59s", "0m", "0.5m"},
@@ -84,7 +84,7 @@ func TestRefusals(t *testing.T) {
 		"needs a time":   {"weekdays", "weekly on monday", "every friday"},
 		"minute as in":   {"hourly at 15"},
 		"5 fields":       {"* * * *", "0 0 9 * * *"},
-		"cron's minute":  {"60 * * * *", "*/90 * * * *", "*/0 * * * *", "5-1 * * * *", ", * * * *", "*-5 * * * *"},
+		"cron's minute":  {"60 * * * *", "*/90 * * * *", "*/0 * * * *", "65-1 * * * *", "5- * * * *", ", * * * *", "*-5 * * * *"},
 		"cron's day":     {"0 0 0 * *", "0 0 L * *"},
 		"cron's weekday": {"0 0 * * 8", "0 0 * * +1"},
 		"never comes":    {"0 0 30 2 *", "0 0 31 4,6 *"},
@@ -230,4 +230,19 @@ func FuzzInterval(f *testing.F) {
 			t.Fatalf("%q from %v runs at %v", text, from, times)
 		}
 	})
+}
+
+func TestCronNicknamesAndRangesThatWrap(t *testing.T) {
+	for text, same := range map[string]string{
+		"@daily": "0 0 * * *", "@Midnight": "0 0 * * *", "@hourly": "0 * * * *", "@weekly": "0 0 * * sun", "@monthly": "0 0 1 * *", "@yearly": "0 0 1 jan *",
+		"0 22-2 * * *": "0 22,23,0,1,2 * * *", "0 21-3/2 * * *": "0 21,23,1,3 * * *", "58-1 0 * * *": "58,59,0,1 0 * * *", "0 0 30-2 * *": "0 0 30,31,1,2 * *",
+		"0 0 1 nov-feb *": "0 0 1 11,12,1,2 *", "0 0 * * fri-mon": "0 0 * * 5,6,0,1", "0 0 * * fri-tue/2": "0 0 * * 5,0,2", "0 0 * * 7-1": "0 0 * * 0,1",
+	} {
+		if must(ParseInterval(text)) != must(ParseInterval(same)) {
+			t.Errorf("%q is not %q", text, same)
+		}
+	}
+	if _, err := ParseInterval("@reboot"); err == nil || !strings.Contains(err.Error(), "@daily") {
+		t.Errorf("@reboot: %v", err)
+	}
 }

@@ -40,7 +40,7 @@ kill -s KILL 0`
 //
 // The group is killed when the program ends, and also when this process dies in
 // any way. For that its leader is a shell that runs [guardScript]. The shell
-// holds lock, so nobody sees the task as free while it still runs.
+// holds lock, if there is one, so nobody sees the task as free while it runs.
 func (p Process) Run(ctx context.Context, lock *os.File) (stdout []byte, stderr string, err error) {
 	ended, alive, err := os.Pipe()
 	if err != nil {

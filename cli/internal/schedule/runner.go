@@ -6,16 +6,18 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"sync"
 	"time"
 )
 
 // A Result is what a run function made of a task.
 type Result struct {
-	Answer string
-	Err    error    // why it failed
-	Log    string   // the tool calls, and remarks such as a skipped plugin
-	Cost   *float64 // USD; nil when unknown
+	Answer  string
+	Err     error    // why it failed
+	Warning string   // why the answer may be worth little
+	Log     string   // the tool calls, and remarks such as a skipped plugin
+	Cost    *float64 // USD; nil when unknown
 }
 
 // A Runner runs the due tasks of a store. Make one call on it at a time.
@@ -31,6 +33,9 @@ type Runner struct {
 	// with a due entry. No two calls of these overlap.
 	Finished func(Task)
 	Warn     func(error)
+	// Errored, if set, receives a task after Finished, when its run has the status
+	// error. Calls may overlap, and each holds a place among the Jobs.
+	Errored func(ctx context.Context, task Task)
 
 	mu     sync.Mutex
 	active map[string]bool // waiting for a place, or running
@@ -136,6 +141,7 @@ type pool struct {
 
 func (r *Runner) newPool() *pool {
 	r.active = map[string]bool{}
+	r.Store.saved = &lastSave{}
 	return &pool{runner: r, places: make(chan struct{}, max(r.Jobs, 1))}
 }
 
@@ -180,6 +186,9 @@ func (r *Runner) run(ctx context.Context, id string, force bool) error {
 	case err != nil:
 		return fmt.Errorf("%s was not started: %w", id, err)
 	}
+	if err := r.Store.keepLastReport(task); err != nil {
+		r.warn(fmt.Errorf("the last result of %s is not kept: %w", id, err))
+	}
 	limited, cancel := context.WithTimeout(ctx, task.Limit())
 	defer cancel()
 	start := r.Store.Now()
@@ -187,26 +196,31 @@ func (r *Runner) run(ctx context.Context, id string, force bool) error {
 	seconds := r.Store.Now().Sub(start).Round(time.Millisecond).Seconds()
 
 	run := Run{Started: task.RunningSince, Status: StatusError, Duration: &seconds, Cost: result.Cost}
-	var output string
+	report := Report{Log: result.Log}
 	switch {
+	case result.Err == nil && result.Warning != "":
+		run.Status, report.Output, report.Warning = StatusWarning, result.Answer, result.Warning
 	case result.Err == nil:
-		run.Status, output = StatusOK, result.Answer
+		run.Status, report.Output = StatusOK, result.Answer
 	case ctx.Err() != nil:
-		run.Status, output = StatusInterrupted, "the runner was told to stop"
+		run.Status, report.Output = StatusInterrupted, "the runner was told to stop"
 	case limited.Err() != nil:
-		output = fmt.Sprintf("timed out after %v; a task's limit is set by `schedule add --timeout`", task.Limit())
+		report.Output = fmt.Sprintf("timed out after %v; 'jaigent schedule edit %s --timeout TIME' gives it longer", task.Limit(), id)
 	default:
-		output = result.Err.Error()
+		report.Output = strings.TrimSpace(result.Err.Error() + "\n\n" + result.Answer)
 	}
-	err = r.Store.finish(id, lock, func(t *Task) { t.record(run, output, result.Log) })
-	task.record(run, output, result.Log)
+	err = r.Store.finish(id, lock, func(t *Task) { t.record(run, report) })
+	task.record(run, report)
 	r.locked(func() {
-		if run.Status != StatusOK {
+		if run.Failed() {
 			r.failed = true
 		}
 		clear(r.warned) // trouble that comes back after a run is news
 		r.Finished(task)
 	})
+	if run.Status == StatusError && r.Errored != nil {
+		r.Errored(ctx, task)
+	}
 	if err != nil {
 		return fmt.Errorf("the run of %s was not recorded: %w", id, err)
 	}

@@ -238,3 +238,22 @@ func TestWatchFollowsTheWallClockAndTheStore(t *testing.T) {
 		t.Errorf("got %+v", task)
 	}
 }
+
+func TestARunAllocatesTheSameHoweverManyTasksAreDue(t *testing.T) {
+	perTask := func(count int) float64 {
+		var entries []string
+		for i := range count {
+			entries = append(entries, fmt.Sprintf(`{"id": "task-%d", "prompt": "p", "next_run": 0}`, i+1))
+		}
+		return testing.AllocsPerRun(1, func() {
+			s, _ := newStore(t, "["+strings.Join(entries, ",")+"]")
+			r := newRunner(s, succeed)
+			if must(r.RunDue(t.Context())); len(r.finished) != count {
+				t.Errorf("%d of %d ran", len(r.finished), count)
+			}
+		}) / float64(count)
+	}
+	if few, many := perTask(10), perTask(100); many > 1.5*few {
+		t.Errorf("%.0f allocations for each of 10 tasks, and %.0f for each of 100", few, many)
+	}
+}

@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -8,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"jaigent/host/x/store"
@@ -19,6 +21,15 @@ import (
 type Store struct {
 	Path string
 	Now  func() time.Time
+
+	saved *lastSave // nil unless many saves are to come
+}
+
+// A lastSave spares a runner, which saves twice for each task, from parsing and
+// encoding all the other tasks each time.
+type lastSave struct {
+	sync.Mutex
+	snapshot
 }
 
 // A Problem is an entry that cannot run. It stays in the store.
@@ -62,8 +73,7 @@ func (s Store) Get(id string) (task Task, problem string, err error) {
 
 // Add stores task with a new id and its first run time, and returns it.
 func (s Store) Add(task Task) (Task, error) {
-	task.Prompt = strings.TrimSpace(task.Prompt)
-	task.Interval = strings.ToLower(strings.TrimSpace(task.Interval))
+	task.normalize()
 	p, err := task.plan()
 	if err != nil {
 		return Task{}, err
@@ -77,6 +87,33 @@ func (s Store) Add(task Task) (Task, error) {
 		return nil
 	})
 	return task, err
+}
+
+func (t *Task) normalize() {
+	t.Prompt = strings.TrimSpace(t.Prompt)
+	t.Interval = strings.ToLower(strings.TrimSpace(t.Interval))
+}
+
+// Edit changes a task in place, unless it could not run afterwards. Its next
+// run moves only with its interval or its zone. A run in progress goes on as it
+// began.
+func (s Store) Edit(id string, change func(*Task) error) (Task, error) {
+	return s.edit(id, func(t *Task) error {
+		t.normalize()
+		before := *t
+		if err := change(t); err != nil {
+			return err
+		}
+		t.normalize()
+		p, err := t.plan()
+		if err != nil {
+			return err
+		}
+		if t.Interval != before.Interval || t.TimeZone != before.TimeZone && p.interval.period == 0 || t.NextRun < 0 {
+			t.NextRun = p.first(s.Now())
+		}
+		return nil
+	})
 }
 
 // Pause keeps a task from starting. A run in progress goes on.
@@ -117,6 +154,9 @@ func (s Store) Remove(id string) (task Task, err error) {
 		}
 		return err
 	})
+	if err == nil {
+		s.dropReports(id)
+	}
 	return task, err
 }
 
@@ -158,6 +198,7 @@ func (s Store) settle(f *file) (settled *file, interrupted []Task, err error) {
 	}) {
 		return f, nil, nil
 	}
+	s.saved = nil // the caller reads the file while others save
 	err = s.update(func(f *file) error {
 		settled = f
 		for _, e := range f.entries {
@@ -184,7 +225,7 @@ func (s Store) settle(f *file) (settled *file, interrupted []Task, err error) {
 }
 
 func (t *Task) recordDeadRunner() {
-	t.record(Run{Started: t.RunningSince, Status: StatusInterrupted}, "the runner ended before the task did", "")
+	t.record(Run{Started: t.RunningSince, Status: StatusInterrupted}, Report{Output: "the runner ended before the task did"})
 }
 
 // read returns the store's bytes, or none if it does not exist yet.
@@ -213,21 +254,36 @@ func (s Store) parse(data []byte) (*file, error) {
 
 // update runs change under the store's lock, and saves if it changed anything.
 func (s Store) update(change func(*file) error) error {
-	if _, err := s.read(); err != nil { // for its wording of a file that cannot be read
-		return err
+	saved := s.saved
+	if saved == nil {
+		saved = &lastSave{}
+		if _, err := s.read(); err != nil { // for its wording of a file that cannot be read
+			return err
+		}
 	}
-	return store.Update(s.Path, store.Private, func(old []byte) ([]byte, error) {
-		f, err := s.parse(old)
-		if err != nil {
-			return nil, err
+	saved.Lock()
+	defer saved.Unlock()
+	return store.Update(s.Path, store.Private, func(old []byte) (data []byte, err error) {
+		f := saved.file
+		saved.file = nil // until it matches saved.data again
+		if f == nil || !bytes.Equal(old, saved.data) {
+			if f, err = s.parse(old); err != nil {
+				return nil, err
+			}
 		}
 		count := len(f.entries)
-		if err := change(f); err != nil {
+		if err := change(f); errors.Is(err, errNotDue) || errors.Is(err, errRunning) {
+			saved.snapshot = snapshot{old, f} // a refused claim changes nothing
+			return nil, err
+		} else if err != nil {
 			return nil, err
 		}
 		if len(f.entries) == count && !slices.ContainsFunc(f.entries, (*entry).changed) {
 			return nil, nil
 		}
-		return f.encode()
+		if data, err = f.encode(len(old)); err == nil {
+			saved.snapshot = snapshot{data, f}
+		}
+		return data, err
 	})
 }

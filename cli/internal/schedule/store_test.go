@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
@@ -226,7 +227,7 @@ func checkSave(t *testing.T, data []byte) {
 		}
 		want = append(want, value)
 	}
-	again := must(parseFile(must(f.encode())))
+	again := must(parseFile(must(f.encode(0))))
 	var got []any
 	for _, e := range again.entries {
 		var value any
@@ -255,4 +256,22 @@ func FuzzFile(f *testing.F) {
 	f.Add([]byte(`{"version": 1, "next_id": 4, "tasks": [` + oldTask + `, 1, {"id": "b", "history": [{}]}]}`))
 	f.Add([]byte("[" + oldTask + "]"))
 	f.Fuzz(checkSave)
+}
+
+func TestTimesInMillisecondsDoNotMoveTheNextRun(t *testing.T) {
+	for _, field := range []string{"created", "last_run"} {
+		s, _ := newStore(t, `[{"id": "a", "prompt": "p", "interval": "2h", "next_run": 1900000000, "`+field+`": 1790000000000}]`)
+		if next := get(s, "a").NextRun; next != 1900000000 {
+			t.Errorf("with %s in milliseconds, the next run moved to %v", field, next.Time())
+		}
+	}
+}
+
+func TestTheStoreIsPlainIndentedJSON(t *testing.T) {
+	s, _ := newStore(t, `{"owner": {"a": [1]}, "tasks": [`+oldTask+`, 42]}`)
+	add(s, "2h")
+	var want bytes.Buffer
+	if must(0, json.Indent(&want, []byte(stored(s)), "", "  ")); want.String() != stored(s) {
+		t.Errorf("got\n%s", stored(s))
+	}
 }

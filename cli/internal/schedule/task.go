@@ -12,6 +12,7 @@ import (
 // The statuses of a finished run.
 const (
 	StatusOK          = "ok"
+	StatusWarning     = "warning" // there is an answer, and a reason to doubt it
 	StatusError       = "error"
 	StatusInterrupted = "interrupted"
 )
@@ -61,10 +62,13 @@ type Task struct {
 	Budget          float64 `json:"budget,omitempty"`  // USD for one run
 	Timeout         float64 `json:"timeout,omitempty"` // seconds for one run
 	ReadOnly        bool    `json:"read_only,omitempty"`
+	Flags           Flags   `json:"flags,omitempty"`
+	OnFailure       string  `json:"on_failure,omitempty"` // a shell command
 
 	RunningSince Stamp  `json:"running_since,omitempty"`
 	LastLog      string `json:"last_log,omitempty"`
-	History      []Run  `json:"history,omitempty"` // oldest first
+	LastWarning  string `json:"last_warning,omitempty"` // why LastStatus is StatusWarning
+	History      []Run  `json:"history,omitempty"`      // oldest first
 }
 
 // A Run is one line of a task's history.
@@ -76,6 +80,9 @@ type Run struct {
 
 	stored json.RawMessage // as read, with the fields that we do not know
 }
+
+// Failed reports whether the run ended without an answer to use.
+func (r Run) Failed() bool { return r.Status != StatusOK && r.Status != StatusWarning }
 
 // UnmarshalJSON keeps the text of the run, for MarshalJSON.
 func (r *Run) UnmarshalJSON(data []byte) error {
@@ -112,6 +119,9 @@ func (t *Task) plan() (p plan, err error) {
 	if strings.TrimSpace(t.Prompt) == "" {
 		return p, errors.New("the prompt is empty")
 	}
+	if err := t.Flags.check(); err != nil {
+		return p, err
+	}
 	if p.interval, err = ParseInterval(t.Interval); err != nil {
 		return p, err
 	}
@@ -136,7 +146,9 @@ func (t *Task) due(now time.Time) bool {
 // replanned returns a new next run for a task that has none, or whose next run
 // was worked out by a clock that was days ahead.
 func (t *Task) replanned(now time.Time) (next Stamp, ok bool) {
-	if t.NextRun >= 0 && max(t.Created, t.LastRun) <= StampOf(now.Add(clockCorrection)) {
+	// A time past latestStamp comes from no clock: it was written in milliseconds.
+	ahead := func(s Stamp) bool { return StampOf(now.Add(clockCorrection)) < s && s <= latestStamp }
+	if t.NextRun >= 0 && !ahead(t.Created) && !ahead(t.LastRun) {
 		return 0, false
 	}
 	p, err := t.plan()
@@ -148,11 +160,12 @@ func (t *Task) replanned(now time.Time) (next Stamp, ok bool) {
 }
 
 // record ends the run that began at run.Started.
-func (t *Task) record(run Run, output, log string) {
+func (t *Task) record(run Run, report Report) {
 	t.RunningSince = 0
-	t.LastRun, t.LastStatus, t.LastOutput, t.LastLog = run.Started, run.Status, output, log
+	t.LastRun, t.LastStatus = run.Started, run.Status
+	t.LastOutput, t.LastLog, t.LastWarning = report.Output, report.Log, report.Warning
 	t.Runs++
-	if run.Status != StatusOK {
+	if run.Failed() {
 		t.Failures++
 	}
 	t.History = append(slices.Clone(t.History[max(len(t.History)-historyLength+1, 0):]), run)

@@ -1,7 +1,8 @@
 // Package taskrun turns a scheduled task into a `jaigent run` of its own.
 //
 // [Prepare] works out the arguments, the environment and the key that the task
-// may have, and [Run] starts that process and reads its report.
+// may have, and [Run] starts that process and reads its report. [OnFailure]
+// runs the command that a task has for an error.
 package taskrun
 
 import (
@@ -33,20 +34,12 @@ func Run(ctx context.Context, task schedule.Task, environ []string, lock *os.Fil
 		return schedule.Result{Err: err}
 	}
 	stdout, stderr, err := process.Run(ctx, lock)
-	var report struct {
-		OK     bool     `json:"ok"`
-		Answer string   `json:"answer"`
-		Error  string   `json:"error"`
-		Cost   *float64 `json:"estimated_usd"`
-		Limit  string   `json:"limit"`
-	}
+	var report report
 	_ = json.Unmarshal(stdout, &report) // a process that crashed leaves no report
 	result := schedule.Result{Answer: report.Answer, Cost: report.Cost, Log: strings.TrimSpace(stderr)}
 	switch {
 	case report.OK && err == nil:
-		if result.Answer == "" && report.Limit != "" {
-			result.Err = fmt.Errorf("stopped by its %s before it had an answer", report.Limit)
-		}
+		result.Warning, result.Err = report.shortfall(task.ID)
 	case report.Error != "":
 		result.Err = errors.New(report.Error)
 		result.Log = strings.TrimSpace(strings.TrimSuffix(result.Log, "jaigent: "+report.Error))
@@ -70,13 +63,9 @@ func Prepare(task schedule.Task, environ []string) (schedule.Process, error) {
 	} else if task.Python != "" {
 		environ = append(environ, "JAIGENT_PYTHON="+task.Python)
 	}
-	flags := map[string]string{"workspace": task.Workspace, "provider": task.Provider, "base_url": task.BaseURL, "model": task.Model}
-	if task.Budget > 0 {
-		flags["budget"] = strconv.FormatFloat(task.Budget, 'f', -1, 64)
-	}
-	maps.DeleteFunc(flags, func(_, value string) bool { return value == "" })
+	flags := Overrides(task)
 	if _, err := os.Stat(task.Workspace); errors.Is(err, os.ErrNotExist) && filepath.IsAbs(task.Workspace) {
-		return schedule.Process{}, fmt.Errorf("the workspace %s does not exist; restore it, or remove the task", task.Workspace)
+		return schedule.Process{}, fmt.Errorf("the workspace %s does not exist; restore it, or give the task another with 'jaigent schedule edit %s -w FOLDER'", task.Workspace, task.ID)
 	}
 	config, err := conf.Resolve(flags, environ)
 	if err != nil {
@@ -96,15 +85,26 @@ func Prepare(task schedule.Task, environ []string) (schedule.Process, error) {
 		return schedule.Process{}, err
 	}
 
-	args := []string{"run", "--json", "--yes", "--no-stdin", "--no-cost"}
+	args := []string{"run", "--json", "--yes", "--no-stdin", "--no-cost", "--task-id=" + task.ID}
 	if task.ReadOnly {
 		args = append(args, "--read-only")
 	}
 	for _, name := range slices.Sorted(maps.Keys(flags)) {
 		args = append(args, "--"+strings.ReplaceAll(name, "_", "-")+"="+flags[name])
 	}
+	args = append(args, task.Flags...)
 	self, err := os.Executable()
 	return schedule.Process{Path: self, Args: append(args, "--", task.Prompt), Env: append(environ, "PWD="+config.Workspace), Dir: config.Workspace}, err
+}
+
+// Overrides returns the settings that have fields of their own in a task.
+func Overrides(task schedule.Task) map[string]string {
+	flags := map[string]string{"workspace": task.Workspace, "provider": task.Provider, "base_url": task.BaseURL, "model": task.Model}
+	if task.Budget > 0 {
+		flags["budget"] = strconv.FormatFloat(task.Budget, 'f', -1, 64)
+	}
+	maps.DeleteFunc(flags, func(_, value string) bool { return value == "" })
+	return flags
 }
 
 // allowedKey returns the key that a task may send. Passing its provider as a flag

@@ -1,0 +1,173 @@
+package cli
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"jaigent/cli/internal/schedule"
+	"jaigent/cli/internal/taskrun"
+	"jaigent/cli/internal/terminal"
+	"jaigent/host"
+)
+
+func (a *app) scheduleEditCommand() *cobra.Command {
+	var (
+		options taskOptions
+		prompt  string
+		unset   []string
+	)
+	cmd := &cobra.Command{
+		Use:   "edit ID",
+		Short: "Change a task, keeping its id and its history",
+		Long: `Change what the flags name, and nothing else. It takes the flags of 'schedule add'.
+A flag that can be repeated, such as --deny, replaces the task's whole list.`,
+		Example: `  jaigent schedule edit task-1 --every "daily at 09:00" --max-steps 30
+  jaigent schedule edit task-1 --prompt "summarise this week's commits"
+  jaigent schedule edit task-1 --unset on-failure`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 1 && cmd.Flags().Changed("every") {
+				if err := checkQuoted(options.every.String(), nil, args[options.every.place:]); err != nil {
+					return err
+				}
+			}
+			if len(args) > 1 {
+				return usageErrorf("unexpected argument %q; --prompt gives a new prompt", args[1])
+			}
+			return takes("ID")(cmd, args)
+		},
+		ValidArgsFunction: a.completeTasks,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			given := cmd.Flags().Changed
+			if !slices.ContainsFunc(append(unsettable(), "prompt", "every", "tz", "unset", "workspace", "provider", "base-url", "model"), given) {
+				return usageErrorf("nothing to change; give a flag such as --every, --prompt or --model")
+			}
+			if prompt == "-" {
+				return usageErrorf(`a task cannot read standard input; give the prompt itself, as in "$(cat prompt.md)"`)
+			}
+			return a.editTask(args[0], options.asJSON, func(task *schedule.Task) error {
+				if given("prompt") {
+					task.Prompt = prompt
+				}
+				for _, name := range unset {
+					if err := unsetOption(task, strings.TrimPrefix(name, "--")); err != nil {
+						return err
+					}
+				}
+				return a.applyTaskOptions(task, &options, cmd.Flags())
+			})
+		},
+	}
+	options.register(cmd)
+	a.flags.policy.Register(cmd.Flags())
+	cmd.Flags().StringVar(&prompt, "prompt", "", "the new `text` of the prompt")
+	cmd.Flags().StringSliceVar(&unset, "unset", nil, "forget this `flag`, such as deny, budget or on-failure")
+	_ = cmd.RegisterFlagCompletionFunc("unset", cobra.FixedCompletions(unsettable(), cobra.ShellCompDirectiveNoFileComp)) // fails only for an unknown flag
+	return cmd
+}
+
+// unsettable lists the flags that a task can do without.
+func unsettable() []string {
+	return append(schedule.FlagNames(), "budget", "timeout", "read-only", "on-failure")
+}
+
+func unsetOption(task *schedule.Task, name string) error {
+	switch name {
+	case "budget":
+		task.Budget = 0
+	case "timeout":
+		task.Timeout = 0
+	case "read-only":
+		task.ReadOnly = false
+	case "on-failure":
+		task.OnFailure = ""
+	default:
+		if !slices.Contains(schedule.FlagNames(), name) {
+			return usageErrorf("--unset takes one of %s, not %q", strings.Join(unsettable(), ", "), name)
+		}
+		task.Flags = task.Flags.With(name)
+	}
+	return nil
+}
+
+func (a *app) editTask(id string, asJSON bool, change func(*schedule.Task) error) error {
+	flags, err := a.unattendedFlags()
+	if err != nil {
+		return err
+	}
+	store, own, err := a.scheduleStore()
+	if err != nil {
+		return err
+	}
+	var before schedule.Flags
+	task, err := store.Edit(id, func(task *schedule.Task) error {
+		before = task.Flags
+		if err := change(task); err != nil {
+			return err
+		}
+		return a.applySettings(task, flags)
+	})
+	if err != nil {
+		return err
+	}
+	if asJSON {
+		err = a.printJSON(task)
+	} else {
+		err = a.printText(terminal.Line(fmt.Sprintf("Changed %s. Next run: %s", task.ID, describeNextRun(task))))
+	}
+	if dropped := slices.DeleteFunc(slices.Clone(before), func(flag string) bool { return slices.Contains(task.Flags, flag) }); len(dropped) > 0 {
+		a.notify("note: it no longer has " + describeFlags(dropped))
+	}
+	a.warnOfForgotten(flags)
+	if settings, err := host.LoadSettings(taskrun.Overrides(task), a.environ); err != nil {
+		a.notify("warning: the task will fail until this is mended: " + err.Error())
+	} else {
+		a.warnOfFailure(task, settings, cronVariables(own))
+	}
+	return err
+}
+
+// applySettings gives task the workspace, provider, base URL, model and budget
+// that are among flags. Another provider brings its own address and model.
+func (a *app) applySettings(task *schedule.Task, flags map[string]string) error {
+	given := func(key string) bool { return flags[key] != "" }
+	if !slices.ContainsFunc([]string{"workspace", "provider", "base_url", "model", "budget"}, given) {
+		return nil
+	}
+	overrides := taskrun.Overrides(*task)
+	if given("provider") {
+		delete(overrides, "base_url")
+		delete(overrides, "model")
+	}
+	maps.Copy(overrides, flags)
+	settings, err := host.LoadSettings(overrides, a.environ)
+	if err != nil {
+		return err
+	}
+	moved := given("provider") && settings.Provider != task.Provider
+	if moved || given("base_url") {
+		if err := checkBaseURL(settings); err != nil {
+			return err
+		}
+		task.BaseURL = settings.BaseURL
+	}
+	if moved || given("model") {
+		task.Model = settings.Model
+	}
+	if given("provider") {
+		task.Provider, task.ProjectProvider = settings.Provider, false
+	}
+	if given("workspace") {
+		task.Workspace = settings.Workspace
+		if task.Python == taskrun.WorkspacePython {
+			task.Python = pythonToRemember(settings)
+		}
+	}
+	if given("budget") {
+		task.Budget = settings.Budget
+	}
+	return nil
+}

@@ -1,0 +1,82 @@
+package cli
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"jaigent/cli/internal/schedule"
+	"jaigent/cli/internal/terminal"
+)
+
+// loggedRun is a run as logs --json shows it.
+type loggedRun struct {
+	Started  schedule.Stamp `json:"started"`
+	Status   string         `json:"status"`
+	Duration *float64       `json:"duration"`
+	Cost     *float64       `json:"estimated_usd"`
+	*schedule.Report
+}
+
+func (a *app) scheduleLogsCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:               "logs ID",
+		Short:             "Print the results of a task's last 20 runs, oldest first",
+		Example:           "  jaigent schedule logs task-1",
+		Args:              takes("ID"),
+		ValidArgsFunction: a.completeTasks,
+		RunE: func(_ *cobra.Command, args []string) error {
+			store, _, err := a.scheduleStore()
+			if err != nil {
+				return err
+			}
+			task, _, err := store.Get(args[0])
+			if err != nil {
+				return err
+			}
+			if len(task.History) == 0 && task.LastStatus != "" { // jAIgent 0.5 kept no history
+				task.History = []schedule.Run{{Started: task.LastRun, Status: task.LastStatus}}
+			}
+			reports, err := store.Reports(task)
+			if err != nil {
+				a.notify("warning: " + err.Error())
+			}
+			if !asJSON {
+				return a.printLogs(task, reports)
+			}
+			runs := []loggedRun{}
+			for i, run := range task.History {
+				runs = append(runs, loggedRun{run.Started, run.Status, run.Duration, run.Cost, reports[i]})
+			}
+			return a.printJSON(map[string]any{"id": task.ID, "runs": runs})
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}
+
+func (a *app) printLogs(task schedule.Task, reports []*schedule.Report) error {
+	if len(task.History) == 0 {
+		a.notify(task.ID + " has not run yet; 'jaigent schedule run --id " + task.ID + "' tries it now.")
+	}
+	style := a.style(a.stdout)
+	var entries []string
+	for i, run := range task.History {
+		lines := []string{style.Bold(runHeading(task, run))}
+		report := reports[i]
+		if report == nil {
+			report = &schedule.Report{Output: "[the result was not kept]"}
+		}
+		for line := range strings.Lines(report.Log) {
+			lines = append(lines, style.Dim("  "+terminal.Line(line)))
+		}
+		if report.Warning != "" {
+			lines = append(lines, "warning: "+terminal.Line(report.Warning))
+		}
+		lines = append(lines, terminal.Text(strings.TrimRight(report.Output, "\n")))
+		entries = append(entries, strings.Join(lines, "\n")+"\n")
+	}
+	_, err := a.stdout.WriteString(strings.Join(entries, "\n"))
+	return err
+}
