@@ -1,0 +1,191 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"jaigent/cli/internal/terminal"
+	"jaigent/host"
+	"jaigent/host/x/undo"
+)
+
+const undoCoverage = "Only the file tools' changes are covered, not what plugins and commands wrote themselves."
+
+type undoFlags struct{ list, diff, force, asJSON bool }
+
+func (a *app) undoCommand() *cobra.Command {
+	var flags undoFlags
+	cmd := &cobra.Command{
+		Use:   "undo [ID]",
+		Short: "Take back the file changes of the last run",
+		Long: `Take back the file changes of the workspace's last run, chat turn or scheduled run, or
+of the one with this ID. Each further undo goes one run further back. A file that has
+been changed since is left alone, unless you add --force.
+
+` + undoCoverage,
+		Example:            "  jaigent undo\n  jaigent undo --list\n  jaigent undo --diff\n  jaigent undo 20270104-093000-k3x7 --yes",
+		ValidArgsFunction:  a.completeUndo,
+		DisableFlagParsing: true, // the words may be a prompt, with the flags of run
+		RunE: func(cmd *cobra.Command, args []string) error {
+			run, _, _ := cmd.Root().Find([]string{"run"})
+			run.Flags().AddFlagSet(run.InheritedFlags())
+			if _, words, _ := splitWords(run.Flags(), args); isUndoPrompt(words) {
+				run.InitDefaultHelpFlag()
+				run.SetContext(cmd.Context())
+				return run.RunE(run, append([]string{"undo"}, args...))
+			}
+			cmd.Flags().AddFlagSet(cmd.InheritedFlags())
+			if err := cmd.Flags().Parse(args); err != nil {
+				return usageError{err}
+			}
+			if help, _ := cmd.Flags().GetBool("help"); help {
+				return cmd.Help()
+			}
+			if dry, _ := cmd.Flags().GetBool("dry-run"); dry {
+				flags.diff = true
+			}
+			return a.undo(cmd.Context(), cmd.Flags().Args(), flags)
+		},
+	}
+	cmd.Flags().BoolVar(&flags.list, "list", false, "list the runs that are kept, newest first")
+	cmd.Flags().BoolVar(&flags.diff, "diff", false, "show what the run changed, and change nothing")
+	cmd.Flags().BoolVar(&flags.force, "force", false, "also overwrite the files that have been changed since")
+	cmd.Flags().BoolVar(&flags.asJSON, "json", false, "print JSON")
+	return cmd
+}
+
+// isUndoPrompt tells "undo the last commit" from "undo ID". A mistyped id must not
+// become a prompt, which would be paid for.
+func isUndoPrompt(words []string) bool {
+	if len(words) != 1 {
+		return len(words) > 1
+	}
+	word := words[0]
+	likeID := !strings.ContainsFunc(word, notInName) && strings.ContainsAny(word, "0123456789-")
+	return !likeID && word != "" && word != "list"
+}
+
+func undoStore(settings host.Settings) undo.Store {
+	return undo.Store{Home: settings.Home, Workspace: settings.Workspace}
+}
+
+// beginRun returns a context whose file changes are undone together.
+func beginRun(ctx context.Context, taskID string) context.Context {
+	return undo.Begin(ctx, func() string {
+		if taskID != "" {
+			return "schedule " + taskID
+		}
+		return "run"
+	})
+}
+
+// undoRuns returns the workspace's runs, newest first.
+func (a *app) undoRuns(settings host.Settings) ([]*undo.Run, error) {
+	runs, unreadable, err := undoStore(settings).Runs()
+	for _, problem := range unreadable {
+		a.notify("warning: a run is passed over: " + problem.Error())
+	}
+	return runs, err
+}
+
+func (a *app) undo(ctx context.Context, args []string, flags undoFlags) error {
+	switch {
+	case slices.Contains(args, "list"):
+		return usageErrorf("did you mean 'jaigent undo --list'?")
+	case flags.list && (len(args) > 0 || flags.force):
+		return usageErrorf("--list takes neither an ID nor --force")
+	}
+	settings, err := a.settings()
+	if err != nil {
+		return err
+	}
+	runs, err := a.undoRuns(settings)
+	if err != nil {
+		return err
+	}
+	if flags.list {
+		return a.listUndoRuns(runs, flags.asJSON)
+	}
+	run, err := chooseUndoRun(runs, args, settings.Workspace)
+	if err != nil {
+		return err
+	}
+	if flags.diff {
+		return a.printRunDiff(run, flags.asJSON)
+	}
+	if err := a.confirmUndo(ctx, run, flags.force); err != nil {
+		return err
+	}
+	outcome, err := run.Undo(ctx, flags.force, a.notify)
+	if flags.asJSON {
+		err = errors.Join(err, a.printJSON(map[string]any{"id": run.ID, "steps": outcome.Steps, "overwritten": outcome.Overwritten}))
+	} else {
+		err = errors.Join(err, a.printText(describeOutcome(outcome)))
+	}
+	a.notify(undoCoverage)
+	if err != nil {
+		return err
+	}
+	return undoShortfall(outcome, "jaigent undo "+run.ID+" --force")
+}
+
+// chooseUndoRun returns the run that args name, or else the last to be undone.
+func chooseUndoRun(runs []*undo.Run, args []string, workspace string) (*undo.Run, error) {
+	for _, run := range runs {
+		switch {
+		case len(args) == 0 && !run.Undone() && run.Source != undo.SourceUndo:
+			return run, nil
+		case len(args) == 0 || args[0] != run.ID:
+		case run.Undone():
+			return nil, fmt.Errorf("%s has been undone already", run.ID)
+		default:
+			return run, nil
+		}
+	}
+	if len(args) > 0 {
+		return nil, fmt.Errorf("no run %q is kept for %s; 'jaigent undo --list' shows the ids", args[0], workspace)
+	}
+	return nil, fmt.Errorf("nothing to undo in %s\n%s", workspace, undoCoverage)
+}
+
+// confirmUndo says what is about to be done, and returns nil if it may be.
+func (a *app) confirmUndo(ctx context.Context, run *undo.Run, force bool) error {
+	if a.flags.yes {
+		return nil
+	}
+	steps, err := run.Plan()
+	if err != nil {
+		return err
+	}
+	a.notify(fmt.Sprintf("This undoes %s (%s, %s):", run.ID, run.Source, run.Started.Local().Format(time.DateTime)))
+	for _, step := range steps {
+		fmt.Fprintln(a.stderr, " ", describeStep(step, force))
+	}
+	if !terminal.Is(a.stdin) {
+		return errors.New("nothing was undone: there is no terminal to ask on, so add --yes")
+	}
+	fmt.Fprint(a.stderr, "Undo it? [y/N] ")
+	line, _ := interruptible(ctx, func() (string, error) { return bufio.NewReader(a.stdin).ReadString('\n') }) // the end of input is a no
+	if answer := strings.ToLower(strings.TrimSpace(line)); answer != "y" && answer != "yes" {
+		return errors.Join(ctx.Err(), errors.New("nothing was undone"))
+	}
+	return nil
+}
+
+func (a *app) completeUndo(_ *cobra.Command, args []string, _ string) (ids []cobra.Completion, _ cobra.ShellCompDirective) {
+	flags, _ := a.flags.overrides() // without them, the current folder serves
+	if settings, err := host.LoadSettings(flags, a.environ); err == nil && len(args) == 0 {
+		runs, _, _ := undoStore(settings).Runs()
+		for _, run := range slices.DeleteFunc(runs, (*undo.Run).Undone) {
+			ids = append(ids, cobra.CompletionWithDesc(terminal.Line(run.ID), describePaths(run.Paths())))
+		}
+	}
+	return ids, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
+}
