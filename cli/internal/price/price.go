@@ -70,6 +70,7 @@ func parse(text string) (Table, error) {
 		var rates struct {
 			Input, Output json.Number
 			Cached        json.Number `json:"cached_input"`
+			CacheWrite    json.Number `json:"cache_write"`
 		}
 		valid := json.Unmarshal(entry, &rates) == nil
 		if rates.Cached == "" {
@@ -81,6 +82,11 @@ func parse(text string) (Table, error) {
 			return value
 		}
 		p := Price{Input: rate(rates.Input), Output: rate(rates.Output), Cached: rate(rates.Cached), CacheWrite: rate(rates.Input)}
+		if rates.CacheWrite != "" {
+			p.CacheWrite = rate(rates.CacheWrite)
+		} else if strings.Contains(strings.ToLower(model), "claude") { // which is asked to cache
+			p.CacheWrite = paidWrites(p.Input, p.Output, p.Cached).CacheWrite
+		}
 		if !valid {
 			return Table{}, fmt.Errorf(`%q needs an "input" and an "output" price of 0 or more`, model)
 		}

@@ -108,3 +108,15 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestCacheWritesInAUsersFile(t *testing.T) {
+	prices, err := parse(`{"claude-next": {"input": 4, "output": 1}, "acme": {"input": 4, "output": 1}, "dear": {"input": 4, "output": 1, "cache_write": 8}}`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for model, want := range map[string]float64{"claude-next": 5, "acme": 4, "dear": 8, "claude-sonnet-5-6": 2.5, "anthropic/claude-opus-5.6": 5} {
+		if p, _ := prices.Lookup("anthropic", model); p.CacheWrite != want {
+			t.Errorf("%s: got %v, want %v", model, p.CacheWrite, want)
+		}
+	}
+}
