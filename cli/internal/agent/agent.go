@@ -46,6 +46,7 @@ type Agent struct {
 // A Turn is one prompt in its conversation.
 type Turn struct {
 	Prompt  string
+	Images  []provider.Image   // shown with the prompt; each should pass its Check
 	History []provider.Message // not modified; mended by provider.Repair if need be
 	System  string             // added to the agent's system prompt
 	Model   string             // overrides the agent's
@@ -59,6 +60,12 @@ type Events struct {
 	Waiting func(waiting bool)
 	// Text receives all that the model writes, as it arrives.
 	Text func(delta string)
+	// Reasoning is told that the model is reasoning, with the new text if the
+	// provider shows it. Some providers give no sign of it.
+	Reasoning func(delta string)
+	// Composing is told that the model is writing a call, and how many bytes of
+	// arguments it has so far. Ollama and Gemini tell of a call only once it is whole.
+	Composing func(tool string, size int)
 	// Remark receives the whole text of a reply that goes on to call tools, and
 	// so is not the answer. Text has had it already.
 	Remark func(text string)
@@ -88,9 +95,10 @@ type Limit string
 
 // The limits.
 const (
-	StepLimit   Limit = "max_steps"
-	SpendLimit  Limit = "budget"
-	OutputLimit Limit = "max_tokens"
+	StepLimit    Limit = "max_steps"
+	SpendLimit   Limit = "budget"
+	OutputLimit  Limit = "max_tokens"
+	ContextLimit Limit = "context"
 )
 
 // A Result describes a run, even one that failed or was cancelled.
@@ -103,6 +111,10 @@ type Result struct {
 	Usage   provider.Usage // as the provider reported it
 	Cost    *float64       // in USD; nil if the model has no known price
 	Limit   Limit          // "" unless the run stopped early
+	// ContextTokens is how much of the model's context the conversation took at
+	// its last reply. It is 0 if the provider did not say, or the history has been
+	// compacted since. Agent.ContextSize gives the whole.
+	ContextTokens int
 }
 
 // StoppedEarly reports that a limit ended the run before the model was done.
@@ -113,6 +125,10 @@ var ErrUnpriced = errors.New("no price is known")
 
 // Check reports whether the budget can be kept with the agent's model.
 func (a *Agent) Check() error { return a.checkPrice(a.Model) }
+
+// ContextSize returns how many tokens fit in the context of the agent's model, or
+// 0 if that is not known. It may ask a local server, so call it after a turn.
+func (a *Agent) ContextSize(ctx context.Context) int { return a.Client.ContextSize(ctx, a.Model) }
 
 func (a *Agent) checkPrice(model string) error {
 	if _, ok := a.Prices.Lookup(a.Client.Name(), model); ok || a.Budget <= 0 {
@@ -130,6 +146,8 @@ type run struct {
 	prompt  int // where this turn's prompt is in history; -1 without one
 	steps   []Step
 	meter   *meter
+	// contextTokens is for Result.ContextTokens.
+	contextTokens int
 
 	mu      sync.Mutex // makes events take turns
 	events  Events
@@ -147,7 +165,7 @@ func (r *run) result(answer string, limit Limit) Result {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.events = Events{} // a tool that outlives its deadline may still report
-	result := Result{Answer: answer, History: r.history, Model: r.model, Steps: r.steps, Usage: r.meter.usage, Limit: limit}
+	result := Result{Answer: answer, History: r.history, Model: r.model, Steps: r.steps, Usage: r.meter.usage, Limit: limit, ContextTokens: r.contextTokens}
 	if r.meter.priced {
 		result.Cost = new(r.meter.cost)
 	}
@@ -180,7 +198,7 @@ func (a *Agent) Run(ctx context.Context, turn Turn) (Result, error) {
 	}
 	before := r.history
 	r.prompt = len(before)
-	r.append(provider.Message{Role: provider.RoleUser, Text: turn.Prompt})
+	r.append(provider.Message{Role: provider.RoleUser, Text: turn.Prompt, Images: turn.Images})
 	answer, limit, err := r.loop(ctx, system)
 
 	over, overBudget := errors.AsType[*budgetError](err)
@@ -201,7 +219,7 @@ const lastCall = "You have used all the steps allowed for this turn, and can cal
 
 func (r *run) loop(ctx context.Context, system string) (answer string, limit Limit, err error) {
 	if r.AutoCompact && r.prompt > autoCompactFrom {
-		if _, err := r.compact(ctx, keepOnAuto+1); ctx.Err() != nil {
+		if _, err := r.compact(ctx, keeping{keepOnAuto + 1, true}); ctx.Err() != nil {
 			return "", "", ctx.Err()
 		} else if err != nil {
 			r.notice("the conversation was not compacted: " + err.Error())
@@ -220,14 +238,17 @@ func (r *run) loop(ctx context.Context, system string) (answer string, limit Lim
 			m.Calls, m.Native = nil, nil
 		}
 		if len(m.Calls) == 0 {
-			if strings.TrimSpace(m.Text) != "" {
+			switch {
+			case strings.TrimSpace(m.Text) != "":
 				r.append(m)
-			} else if err == nil {
+			case err == nil && reply.Reasoned:
+				r.notice("the model reasoned, but gave no answer")
+			case err == nil:
 				r.notice("the model gave an empty answer")
 			}
-			if reply.Truncated {
-				r.notice(fmt.Sprintf("the answer is incomplete: it reached the limit of %d output tokens; %s", r.MaxTokens, provider.RaiseLimit(r.MaxTokens)))
-				limit = cmp.Or(limit, OutputLimit)
+			if reply.Cut != "" {
+				r.notice("the answer is incomplete: " + reply.Cut)
+				limit = cmp.Or(limit, r.cutBy(reply))
 			}
 			return m.Text, limit, err
 		}
@@ -243,52 +264,15 @@ func (r *run) loop(ctx context.Context, system string) (answer string, limit Lim
 	}
 }
 
-// ask gets the next message, making room for it if the context overflows.
-func (r *run) ask(ctx context.Context, system string, noCalls bool) (provider.Reply, error) {
-	req := r.request(system)
-	req.NoCalls = noCalls
-	if r.events.Text != nil {
-		req.OnText = func(delta string) { r.emit(func(e Events) { e.Text(delta) }) }
+// cutBy returns the limit that cut a reply short.
+func (r *run) cutBy(reply provider.Reply) Limit {
+	switch {
+	case reply.ContextFull:
+		return ContextLimit
+	case r.meter.lowered:
+		return SpendLimit
 	}
-	for _, t := range r.Registry.Tools() {
-		req.Tools = append(req.Tools, provider.Tool{Name: t.Name, Description: t.Description, Parameters: t.Parameters})
-	}
-	req.Messages = r.history
-	reply, err := r.complete(ctx, req)
-	for _, keep := range []int{keepOnRequest, 1, 0} {
-		if !isOverflow(err) {
-			break
-		}
-		shortened, failure := r.compact(ctx, keep)
-		if failure != nil {
-			return provider.Reply{}, failure
-		}
-		if shortened {
-			req.Messages = r.history
-			reply, err = r.complete(ctx, req)
-		}
-	}
-	if isOverflow(err) {
-		err = fmt.Errorf("%w\nThe prompt is too long for %s: shorten it, or choose a model with a larger context", err, r.model)
-	}
-	return reply, err
-}
-
-func (r *run) request(system string) provider.Request {
-	return provider.Request{Model: r.model, System: system, MaxTokens: r.MaxTokens, Temperature: r.Temperature, OnNotice: r.notice, Meter: r.meter}
-}
-
-func (r *run) complete(ctx context.Context, req provider.Request) (provider.Reply, error) {
-	if r.events.Waiting != nil {
-		r.emit(func(e Events) { e.Waiting(true) })
-		defer r.emit(func(e Events) { e.Waiting(false) })
-	}
-	return r.Client.Complete(ctx, req)
-}
-
-func isOverflow(err error) bool {
-	failure, ok := errors.AsType[*provider.Error](err)
-	return ok && failure.Overflow
+	return OutputLimit
 }
 
 func (r *run) append(messages ...provider.Message) { r.replace(slices.Concat(r.history, messages)) }

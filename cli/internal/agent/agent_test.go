@@ -199,7 +199,7 @@ func TestImagesReachTheModel(t *testing.T) {
 				return registry.Result{Text: "[image]", Parts: []registry.Part{
 					{Kind: registry.ImagePart, MIMEType: "image/png", Data: []byte("png")},
 					{Kind: registry.ImagePart, MIMEType: "image/svg+xml", Data: []byte("svg")},
-					{Kind: registry.ImagePart, MIMEType: "image/png", Data: make([]byte, maxImage+1)},
+					{Kind: registry.ImagePart, MIMEType: "image/png", Data: make([]byte, provider.MaxImage+1)},
 				}}, nil
 			},
 		})
@@ -232,4 +232,95 @@ func TestManyRunsAtOnce(t *testing.T) {
 		})
 	}
 	runs.Wait()
+}
+
+func TestActivityIsReported(t *testing.T) {
+	eachProtocol(t, func(t *testing.T, protocol string) {
+		a, _ := newAgent(t, protocol, fake.Script(calling("echo"), fake.Reply{Text: "done", Input: 500, Output: 20}))
+		var seen []string
+		var size int
+		result := mustRun(t, a, Turn{Prompt: "go", Events: Events{
+			Reasoning: func(string) { seen = append(seen, "reasoning") },
+			Composing: func(tool string, n int) { seen, size = append(seen, "composing "+tool), n },
+			ToolStart: func(provider.Call) { seen = append(seen, "running") },
+		}})
+		if !strings.HasPrefix(strings.Join(slices.Compact(seen), ", "), "reasoning, composing echo, running") || size != len(`{"n":0}`) {
+			t.Errorf("saw %q, and %d bytes", seen, size)
+		}
+		if result.ContextTokens != 520 || a.ContextSize(t.Context()) < 128_000 {
+			t.Errorf("the context holds %d of %d", result.ContextTokens, a.ContextSize(t.Context()))
+		}
+	})
+}
+
+func TestReasoningWithoutAnAnswerIsNamed(t *testing.T) {
+	a, _ := newAgent(t, provider.OpenAI, fake.Script(fake.Reply{Thinking: true}))
+	var notice string
+	mustRun(t, a, Turn{Prompt: "go", Events: Events{Notice: func(text string) { notice = text }}})
+	if notice != "the model reasoned, but gave no answer" {
+		t.Errorf("got %q", notice)
+	}
+}
+
+func TestOneRefusedImageLeavesTheOthers(t *testing.T) {
+	png := func(data string) provider.Image { return provider.Image{MIMEType: "image/png", Data: []byte(data)} }
+	eachProtocol(t, func(t *testing.T, protocol string) {
+		a, server := newAgent(t, protocol, func(r fake.Request) fake.Reply {
+			if strings.Contains(string(r.Body), "YmFk") && r.Model != "other" { // "bad"
+				return fake.Reply{Status: 400, Text: "Could not process image"}
+			}
+			return fake.Reply{Text: "ok"}
+		})
+		lastImages := func() (n int) {
+			for _, m := range server.Requests()[len(server.Requests())-1].Messages {
+				n += m.Images
+			}
+			return n
+		}
+		var notice string
+		first := mustRun(t, a, Turn{Prompt: "look", Images: []provider.Image{png("bad"), png("one")}, Events: Events{Notice: func(text string) { notice = text }}})
+		if lastImages() != 1 || !strings.Contains(notice, "Could not process image") {
+			t.Errorf("%d images went, with the notice %q", lastImages(), notice)
+		}
+		before := len(server.Requests())
+		second := mustRun(t, a, Turn{Images: []provider.Image{png("two")}, History: first.History})
+		if lastImages() != 2 || len(server.Requests()) != before+1 {
+			t.Errorf("%d images went, in %d requests", lastImages(), len(server.Requests())-before)
+		}
+		if mustRun(t, a, Turn{Prompt: "and you?", Model: "other", History: second.History}); lastImages() != 3 {
+			t.Errorf("another model got %d images", lastImages())
+		}
+	})
+}
+
+func TestToolsPastTheProvidersLimitAreNamed(t *testing.T) {
+	var tools []registry.Tool
+	for i := range 134 {
+		tools = append(tools, tool(fmt.Sprint("t", i), true, nil))
+	}
+	for protocol, want := range map[string]int{provider.OpenAI: 128, provider.Anthropic: 135, provider.Gemini: 135} {
+		a, server := newAgent(t, protocol, fake.Script(fake.Reply{Text: "ok"}), tools...)
+		var notice string
+		mustRun(t, a, Turn{Prompt: "go", Events: Events{Notice: func(text string) { notice = text }}})
+		if got := len(server.Requests()[0].Tools); got != want || strings.HasSuffix(notice, ": t128, t129, t130, t131, t132, t133, echo") != (want == 128) {
+			t.Errorf("%s got %d tools, with the notice %q", protocol, got, notice)
+		}
+	}
+}
+
+func TestAModelThatKeepsCallingAnswersFromATranscript(t *testing.T) {
+	a, server := newAgent(t, provider.OpenAI, func(r fake.Request) fake.Reply {
+		if len(r.Tools) > 0 {
+			return calling("echo")
+		} else if r.Last("tool") != "" {
+			return fake.Reply{Status: 400, Raw: `{"error":{"message":"Tool choice is none, but model called a tool","code":"tool_use_failed"}}`}
+		}
+		return fake.Reply{Text: "in words"}
+	})
+	a.Client, _ = provider.New(provider.Config{Protocol: provider.OpenAI, BaseURL: server.URL, Attempts: 3})
+	a.MaxSteps = 1
+	result := mustRun(t, a, Turn{Prompt: "go"})
+	if requests := server.Requests(); result.Answer != "in words" || len(requests) != 3 || !strings.Contains(requests[2].Last("user"), `result of echo: {"n":0}`) {
+		t.Errorf("%d requests gave %+v", len(requests), result)
+	}
 }

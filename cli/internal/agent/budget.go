@@ -2,6 +2,7 @@ package agent
 
 import (
 	"fmt"
+	"math"
 
 	"jaigent/cli/internal/price"
 	"jaigent/cli/internal/provider"
@@ -22,6 +23,8 @@ type meter struct {
 	// excess is how far a provider has ever counted past our bound on the input,
 	// as a proxy that adds a prompt of its own does.
 	excess, bound int
+	guessed       bool // some attempt's usage never arrived
+	lowered       bool // the last attempt got less than its output limit
 }
 
 // A budgetError stops a request that the budget might not cover.
@@ -32,14 +35,35 @@ func (e *budgetError) Error() string {
 		price.Format(e.ceiling), price.Format(max(e.budget-e.committed, 0)), price.Format(e.budget))
 }
 
-func (m *meter) Admit(most provider.Usage) error {
+// Admit lowers the output limit to suit the budget, so that a generous limit
+// does not stop a run with a small one.
+func (m *meter) Admit(most provider.Usage) (int, error) {
 	m.bound = most.Input
 	most.Input += m.excess
-	m.ceiling = m.price.Ceiling(most)
-	if m.budget > 0 && m.committed+m.ceiling > m.budget {
-		return &budgetError{m.budget, m.committed, m.ceiling}
+	wanted := most.Output
+	if m.budget > 0 {
+		most.Output = min(wanted, max(m.affordable(most.Input), provider.LeastOutput))
 	}
-	return nil
+	m.ceiling, m.lowered = m.price.Ceiling(most), most.Output < wanted
+	if m.budget > 0 && m.committed+m.ceiling > m.budget {
+		return 0, &budgetError{m.budget, m.committed, m.ceiling}
+	}
+	return most.Output, nil
+}
+
+// affordable returns the output tokens that one attempt may risk. If its usage
+// never arrives they all count as spent, so it gets half of what is left, and
+// none once that has happened.
+func (m *meter) affordable(input int) int {
+	inputCost := m.price.Ceiling(provider.Usage{Input: input})
+	perToken := (m.price.Ceiling(provider.Usage{Input: input, Output: 1e6}) - inputCost) / 1e6
+	switch {
+	case perToken <= 0:
+		return math.MaxInt
+	case m.guessed:
+		return 0
+	}
+	return int(min(max(m.budget-m.committed-inputCost, 0)/2/perToken, math.MaxInt32))
 }
 
 func (m *meter) Record(used provider.Usage, exact bool) {
@@ -47,6 +71,7 @@ func (m *meter) Record(used provider.Usage, exact bool) {
 	m.cost += cost
 	if !exact {
 		m.committed += max(cost, m.ceiling)
+		m.guessed = true
 		return
 	}
 	m.committed += cost

@@ -31,7 +31,7 @@ func TestSpendNeverPassesTheBudget(t *testing.T) {
 			billed += p.Cost(provider.Usage{Input: reply.Input, Output: reply.Output})
 			return reply
 		}, tool("big", true, func(context.Context, string) (string, error) { return strings.Repeat("語", 1000), nil }))
-		a.MaxSteps, a.MaxTokens = 1000, 2000
+		a.MaxSteps, a.MaxTokens = 1000, 16_384
 		p, _ := a.Prices.Lookup(protocol, a.Model)
 		for range 8 {
 			billed, a.Budget = 0, p.Cost(provider.Usage{Output: 1 + random.IntN(50_000)})
@@ -48,9 +48,31 @@ func TestSpendNeverPassesTheBudget(t *testing.T) {
 func TestRetriesCountAgainstTheBudget(t *testing.T) {
 	a, server := newAgent(t, provider.OpenAI, func(fake.Request) fake.Reply { return fake.Reply{Cut: true} })
 	a.Client, _ = provider.New(provider.Config{Protocol: provider.OpenAI, BaseURL: server.URL, Stream: true, Attempts: 5})
-	a.MaxTokens, a.Budget = 10_000, 0.01 // an attempt can cost $0.006
+	a.MaxTokens, a.Budget = 2000, 0.002 // an attempt can cost $0.0014
 	if result := mustRun(t, a, Turn{Prompt: "go"}); len(server.Requests()) != 1 || result.Limit != SpendLimit {
 		t.Errorf("%d requests gave %+v", len(server.Requests()), result)
+	}
+}
+
+func TestAHigherOutputLimitNeedsNoHigherBudget(t *testing.T) {
+	a, server := newAgent(t, provider.Anthropic, fake.OneTool("echo", "{}"))
+	a.MaxTokens = 16_384 // $0.16
+	for budget, want := range map[float64][2]int{0.03: {2048, 2048}, 0.1: {4000, 5000}, 1: {16_384, 16_384}} {
+		a.Budget = budget
+		result := mustRun(t, a, Turn{Prompt: "go"})
+		if got := server.Requests()[len(server.Requests())-1].MaxTokens; result.StoppedEarly() || got < want[0] || got > want[1] {
+			t.Errorf("$%v: a limit of %d gave %+v", budget, got, result)
+		}
+	}
+}
+
+func TestAnAnswerThatTheBudgetCutsSaysSo(t *testing.T) {
+	a, _ := newAgent(t, provider.Anthropic, fake.Script(fake.Reply{Text: "half", Length: true}))
+	a.MaxTokens, a.Budget = 16_384, 0.03
+	var notice string
+	result := mustRun(t, a, Turn{Prompt: "go", Events: Events{Notice: func(text string) { notice = text }}})
+	if result.Limit != SpendLimit || result.Answer != "half" || !strings.Contains(notice, "--budget raises it") {
+		t.Errorf("got %+v, and %q", result, notice)
 	}
 }
 

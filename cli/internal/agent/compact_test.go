@@ -116,3 +116,76 @@ func TestAPromptThatCannotFitIsTakenBack(t *testing.T) {
 		}
 	}
 }
+
+func TestARequestPastTheRateLimitIsCompacted(t *testing.T) {
+	tooLarge := fake.Reply{Status: 429, Text: "Request too large for gpt-4o on tokens per min (TPM): Limit 30000, Requested 40000. The input or output tokens must be reduced."}
+	a, server := newAgent(t, provider.OpenAI, fake.Script(tooLarge, fake.Reply{Text: "the gist"}, fake.Reply{Text: "ok"}))
+	a.MaxTokens = 16_384
+	if result := mustRun(t, a, Turn{Prompt: "go", History: chatter(9)}); result.Answer != "ok" || !isSummaryRequest(server.Requests()[1]) {
+		t.Errorf("got %+v", result)
+	}
+}
+
+func TestAFailedSummaryDoesNotHideTheOverflow(t *testing.T) {
+	a, _ := newAgent(t, provider.OpenAI, fake.Script(fake.Reply{Overflow: true}, fake.Reply{Text: " "}))
+	result, err := a.Run(t.Context(), Turn{Prompt: "go", History: chatter(9)})
+	if !isOverflow(err) || !strings.Contains(err.Error(), "empty summary") || !cmp.Equal(result.History, chatter(9)) {
+		t.Errorf("got %+v, %v", result, err)
+	}
+}
+
+var (
+	rules     = strings.Repeat("A rule. ", 1750)
+	loadSkill = tool(skillTool, true, func(_ context.Context, args string) (string, error) {
+		if strings.Contains(args, "file") {
+			return "an appendix", nil
+		}
+		return rules, nil
+	})
+)
+
+func TestLoadedSkillsSurviveCompaction(t *testing.T) {
+	eachProtocol(t, func(t *testing.T, protocol string) {
+		a, server := newAgent(t, protocol, func(r fake.Request) fake.Reply {
+			if last := r.Messages[len(r.Messages)-1]; last.Text == "load" {
+				return fake.Reply{Thinking: true, Calls: []fake.Call{
+					{Name: "echo", Arguments: "{}"}, {Name: skillTool, Arguments: `{"name":"style"}`}, {Name: skillTool, Arguments: `{"name":"style","file":"a.md"}`},
+				}}
+			}
+			return fake.Reply{Text: "ok"}
+		}, loadSkill)
+		var history []provider.Message
+		for _, prompt := range []string{"load", "load", "nothing", "nothing"} {
+			history = mustRun(t, a, Turn{Prompt: prompt, History: history}).History
+			history = append(history, chatter(4)...)
+			result, err := a.Compact(t.Context(), history, soundHistories(t, &history))
+			if err != nil || result.Answer != "ok" {
+				t.Fatalf("got %+v, %v", result, err)
+			}
+			mustRun(t, a, Turn{Prompt: "next", History: history})
+			if got := results(server.Requests()[len(server.Requests())-1]); len(got) != 1 || got[0] != rules {
+				t.Fatalf("after %q the model has %d results, want the skill alone", prompt, len(got))
+			}
+		}
+	})
+}
+
+func TestSkillsAreTheLastThingToGo(t *testing.T) {
+	big := tool("big", true, func(context.Context, string) (string, error) { return strings.Repeat("x", 30_000), nil })
+	for window, kept := range map[int]bool{20_000: true, 5000: false} {
+		small, loaded := smallWindow(window), false
+		a, server := newAgent(t, provider.OpenAI, func(r fake.Request) fake.Reply {
+			if !loaded {
+				loaded = true
+				return fake.Calling(skillTool, `{"name":"style"}`)
+			}
+			return small(r)
+		}, loadSkill, big)
+		var notices string
+		result := mustRun(t, a, Turn{Prompt: "my task", Events: Events{Notice: func(text string) { notices += text }}})
+		last := server.Requests()[len(server.Requests())-1]
+		if result.Answer != "answer to my task" || (last.Last("tool") == rules) != kept || strings.Contains(notices, "skills do not fit") == kept {
+			t.Errorf("in %d bytes: %q, with the notices %q", window, result.Answer, notices)
+		}
+	}
+}

@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -12,14 +13,31 @@ import (
 	"jaigent/cli/internal/provider"
 	"jaigent/cli/internal/toolview"
 	"jaigent/registry"
+	"jaigent/registry/x/clip"
 )
 
-const (
-	// maxParallel bounds the calls of one reply that run at once.
-	maxParallel = 16
-	// maxImage is the largest picture that every provider takes: 5 MB as base64.
-	maxImage = 5_000_000 * 3 / 4
-)
+// maxParallel bounds the calls of one reply that run at once.
+const maxParallel = 16
+
+// offeredTools returns the tools that the model is told of: all of them, or as
+// many of the first as its provider takes.
+func (r *run) offeredTools() []provider.Tool {
+	var tools []provider.Tool
+	var left []string
+	limit := r.Client.MaxTools(r.model)
+	for _, t := range r.Registry.Tools() {
+		if len(tools) < limit {
+			tools = append(tools, provider.Tool{Name: t.Name, Description: t.Description, Parameters: t.Parameters})
+		} else {
+			left = append(left, t.Name)
+		}
+	}
+	if len(left) > 0 {
+		r.notice(fmt.Sprintf("%s takes %d tools, so the model is not offered the last %d (disable the plugins that you do not need): %s",
+			r.Client.Name(), limit, len(left), clip.Brief(strings.Join(left, ", "), 500)))
+	}
+	return tools
+}
 
 // callTools runs the calls of m, and adds it and their results to the history.
 // Neighbouring read-only calls run together. Any other runs alone, after those
@@ -81,9 +99,8 @@ func (r *run) callTool(ctx context.Context, call provider.Call) (provider.Messag
 		m.Text = "(no output)"
 	}
 	for _, part := range result.Parts {
-		common := slices.Contains([]string{"image/png", "image/jpeg", "image/webp", "image/gif"}, part.MIMEType)
-		if part.Kind == registry.ImagePart && common && len(part.Data) > 0 && len(part.Data) <= maxImage {
-			m.Images = append(m.Images, provider.Image{MIMEType: part.MIMEType, Data: part.Data})
+		if image := (provider.Image{MIMEType: part.MIMEType, Data: part.Data}); part.Kind == registry.ImagePart && image.Check() == nil {
+			m.Images = append(m.Images, image)
 		}
 	}
 	return m, &step

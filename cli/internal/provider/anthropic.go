@@ -16,6 +16,12 @@ import (
 // So each is stored with a digest of them, and is sent back while that holds.
 type anthropic struct{}
 
+func isClaude(model string) bool { return strings.Contains(model, "claude") }
+
+// cacheMark asks for a prompt to be cached for five minutes. Claude caches
+// nothing unasked.
+func cacheMark() object { return object{"type": "ephemeral"} }
+
 func (anthropic) authorize(header http.Header, key string) {
 	header.Set("X-Api-Key", key)
 	header.Set("Anthropic-Version", "2023-06-01")
@@ -25,6 +31,14 @@ func (p anthropic) encode(x *exchange) (string, any) {
 	body := object{"model": x.Model, "max_tokens": x.MaxTokens}
 	if x.System != "" {
 		body["system"] = x.System
+	}
+	if !x.quirks.has(noCaching) {
+		// One mark follows the end of the conversation. The other lets a new
+		// conversation reuse the tools and the system prompt.
+		body["cache_control"] = cacheMark()
+		if x.System != "" {
+			body["system"] = []object{{"type": "text", "text": x.System, "cache_control": cacheMark()}}
+		}
 	}
 	if !x.quirks.has(noTemperature) {
 		body["temperature"] = min(x.Temperature, 1)
@@ -50,7 +64,7 @@ func (p anthropic) encode(x *exchange) (string, any) {
 			role = "assistant"
 		}
 		// The digest is of what is sent, in a form that storing does not change.
-		m.Images, m.Native = x.images(m), nil
+		m.Native = nil
 		if blocks != nil {
 			m.Native = &Native{}
 		} else {
@@ -87,10 +101,13 @@ func (p anthropic) blocks(m Message) (blocks []any) {
 		}
 		parts := []object{{"type": "text", "text": m.Text}}
 		for _, image := range m.Images {
-			parts = append(parts, object{"type": "image", "source": object{"type": "base64", "media_type": image.MIMEType, "data": image.Data}})
+			parts = append(parts, p.image(image))
 			result["content"] = parts
 		}
 		return []any{result}
+	}
+	for _, image := range m.Images {
+		blocks = append(blocks, p.image(image))
 	}
 	if strings.TrimSpace(m.Text) != "" {
 		blocks = append(blocks, object{"type": "text", "text": m.Text})
@@ -99,6 +116,10 @@ func (p anthropic) blocks(m Message) (blocks []any) {
 		blocks = append(blocks, object{"type": "tool_use", "id": p.callID(call.ID), "name": call.Name, "input": call.object()})
 	}
 	return blocks
+}
+
+func (anthropic) image(image Image) object {
+	return object{"type": "image", "source": object{"type": "base64", "media_type": image.MIMEType, "data": image.Data}}
 }
 
 // callID returns id, or a stand-in for another provider's that Anthropic refuses.
@@ -194,7 +215,7 @@ func (d *anthropicDecoder) feed(data []byte) error {
 			block, delta := d.blocks[i], event.Delta
 			block.grown = append(block.grown, delta.Text+delta.Thinking+delta.PartialJSON...)
 			block.signature = append(block.signature, delta.Signature...)
-			d.x.say(delta.Text)
+			d.report(block, delta.Text, delta.Thinking)
 		}
 	case "message_stop":
 		return io.EOF
@@ -219,7 +240,19 @@ func (d *anthropicDecoder) open(index int, start json.RawMessage) {
 	block := &anthropicBlock{index: index, start: start}
 	if json.Unmarshal(start, block) == nil && block.Type != "" {
 		d.blocks = append(d.blocks, block)
-		d.x.say(block.Text)
+		d.report(block, block.Text, block.Thinking)
+	}
+}
+
+// report tells the caller that a block has begun or grown.
+func (d *anthropicDecoder) report(block *anthropicBlock, text, thinking string) {
+	switch block.Type {
+	case "thinking", "redacted_thinking":
+		d.x.reason(thinking)
+	case "tool_use":
+		d.x.compose(block.Name, len(block.grown))
+	default:
+		d.x.say(text)
 	}
 }
 

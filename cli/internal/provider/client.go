@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -10,6 +11,7 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 	"unicode"
 
@@ -32,6 +34,9 @@ type Config struct {
 	Silence  time.Duration // how long the provider may send nothing; 0 is for ever
 	Attempts int           // for one request; at least one is made
 	Stream   bool
+	// ContextTokens is the size of the model's context, if the user has set one.
+	// Ollama is asked to load the model with it.
+	ContextTokens int
 }
 
 // A Client is safe for concurrent use. All clients share one pool of connections.
@@ -39,9 +44,12 @@ type Client struct {
 	config   Config
 	base     *url.URL
 	protocol protocol
-	// quirks maps a model to what its refusals have taught us.
-	quirks sync.Map
-	sleep  func(context.Context, time.Duration) error
+	server   serverKind
+	// quirks and limits map a model to what its refusals have taught us: a quirk,
+	// and the highest output limit that it takes.
+	quirks, limits  sync.Map
+	templateChecked atomic.Bool
+	sleep           func(context.Context, time.Duration) error
 }
 
 // A Request asks a model for the next message.
@@ -59,6 +67,11 @@ type Request struct {
 	// OnText receives the reply's text as it arrives. Once it has, a failure is
 	// not retried, since text cannot be taken back.
 	OnText func(text string)
+	// OnReasoning receives the model's reasoning as it arrives. The text is empty
+	// if the provider says only that there is some.
+	OnReasoning func(text string)
+	// OnComposing is told the size of a call's arguments, in bytes, as they grow.
+	OnComposing func(tool string, size int)
 	// OnNotice is told of retries and of changes made to please the provider.
 	OnNotice func(message string)
 	Meter    Meter
@@ -72,9 +85,10 @@ type Tool struct {
 
 // A Meter accounts for every attempt at a request, retries included.
 type Meter interface {
-	// Admit is told the most that an attempt can use. An error stops the
-	// request before it is sent, and is returned by Complete.
-	Admit(most Usage) error
+	// Admit is told the most that an attempt can use, and returns the output
+	// limit to send, which may be lower. An error stops the request before it is
+	// sent, and is returned by Complete.
+	Admit(most Usage) (output int, err error)
 	// Record is told what an admitted attempt used, unless the provider refused
 	// it. If the provider did not say, exact is false and used is a guess.
 	Record(used Usage, exact bool)
@@ -84,10 +98,21 @@ type Meter interface {
 type Reply struct {
 	Message Message
 	Usage   Usage
-	// Truncated reports that the text stops at the output limit. A reply with
-	// calls is never truncated: that is an Error.
-	Truncated bool
+	// Cut says why the text stops early and what to do about it; it is empty for
+	// a whole reply. A reply with calls is never cut: that is an Error.
+	Cut string
+	// ContextFull reports that the context window cut it, not the output limit.
+	ContextFull bool
+	// Reasoned reports that the model is known to have reasoned.
+	Reasoned bool
+	// Marked, unless it is nil, replaces the request's Messages: it differs in the
+	// images that the provider has just refused.
+	Marked []Message
 }
+
+// LeastOutput is the lowest output limit to which a higher one is lowered, for
+// a provider's sake or a budget's.
+const LeastOutput = 2048
 
 // A protocol translates to and from one wire format.
 type protocol interface {
@@ -123,31 +148,6 @@ const (
 	garbled // by the model; another try may work
 )
 
-// An exchange is one request on its way through the attempts.
-type exchange struct {
-	Request
-	provider string
-	stream   bool
-	quirks   quirk
-	prefix   string // see Native.Prefix; set by encode
-	spoke    bool   // OnText has been called
-}
-
-func (x *exchange) origin() string { return x.provider + "/" + x.Model }
-
-func (x *exchange) say(text string) {
-	if text != "" && x.OnText != nil {
-		x.spoke = true
-		x.OnText(text)
-	}
-}
-
-func (x *exchange) noticef(format string, args ...any) {
-	if x.OnNotice != nil {
-		x.OnNotice(fmt.Sprintf(format, args...))
-	}
-}
-
 // New checks config and returns its client. It makes no connection.
 func New(config Config) (*Client, error) {
 	c := &Client{config: config, sleep: sleep}
@@ -171,6 +171,7 @@ func New(config Config) (*Client, error) {
 		return nil, errors.New("the API key holds a line break or another control character; paste it again")
 	}
 	c.config.Name = cmp.Or(config.Name, config.Protocol)
+	c.server = kindOf(c.config, c.base)
 	return c, nil
 }
 
@@ -181,11 +182,14 @@ func (c *Client) Name() string { return c.config.Name }
 // to the conversation. It fails with an *Error, with ctx's error or with the
 // Meter's; the Reply then holds any text that had arrived, and no calls.
 func (c *Client) Complete(ctx context.Context, req Request) (Reply, error) {
-	x := &exchange{Request: req, provider: c.config.Name, stream: c.config.Stream, quirks: c.knownQuirks(req.Model)}
+	x := c.newExchange(ctx, req)
+	var loading time.Duration // how long the server has been given to load its model
 	for attempt := 1; ; {
 		reply, err := c.attempt(ctx, x)
 		if err == nil {
 			c.remember(x)
+			x.reportChanges()
+			c.checkTemplate(ctx, x, reply)
 			return reply, nil
 		}
 		if ctx.Err() != nil {
@@ -200,34 +204,87 @@ func (c *Client) Complete(ctx context.Context, req Request) (Reply, error) {
 			continue
 		}
 		wait, again := failure.delay(attempt)
-		if !again || x.spoke || attempt >= c.config.Attempts {
+		switch {
+		case failure.loading && (c.config.Silence == 0 || loading < c.config.Silence):
+			if loading == 0 {
+				x.noticef("%s is loading the model; waiting for it", c.config.Name)
+			}
+			wait = time.Second
+			loading += wait
+		case !again || x.spoke || attempt >= c.config.Attempts || x.NoCalls && failure.BadCall:
+			x.explain(failure)
 			return reply, failure
+		default:
+			attempt++
+			x.noticef("%s; trying again in %v (attempt %d of %d)", failure.summary(), wait.Round(100*time.Millisecond), attempt, c.config.Attempts)
 		}
-		attempt++
-		x.noticef("%s; trying again in %v (attempt %d of %d)", failure.summary(), wait.Round(100*time.Millisecond), attempt, c.config.Attempts)
 		if err := c.sleep(ctx, wait); err != nil {
 			return Reply{}, err
 		}
 	}
 }
 
+func (c *Client) newExchange(ctx context.Context, req Request) *exchange {
+	x := &exchange{
+		Request: req, provider: c.config.Name, server: c.server, stream: c.config.Stream, contextTokens: c.config.ContextTokens,
+		quirks: c.knownQuirks(req.Model), history: req.Messages, limit: req.MaxTokens,
+	}
+	if learnt, ok := c.limits.Load(req.Model); ok && learnt.(int) < x.limit {
+		x.limit, x.limitLowered = learnt.(int), true
+	}
+	if c.config.Protocol == Anthropic || isClaude(req.Model) {
+		x.Tools, x.aliases = aliasParameters(req.Tools)
+	}
+	if c.server == ollamaServer && hasImages(withoutRefused(req.Messages, x.origin())) && c.ollamaIgnoresImages(ctx, req.Model) {
+		x.images.last(x.history, x.origin(), "the model has no vision")
+	}
+	return x
+}
+
+func (c *Client) protocolFor(x *exchange) protocol {
+	switch {
+	case x.usesOllamaAPI():
+		return ollama{}
+	case x.quirks.has(responsesOnly) && c.config.Protocol == OpenAI:
+		return responses{}
+	}
+	return c.protocol
+}
+
 // attempt sends the request once and accounts for it.
 func (c *Client) attempt(ctx context.Context, x *exchange) (Reply, error) {
-	p := c.protocol
-	if x.quirks.has(responsesOnly) && p == (openAI{}) {
-		p = responses{}
+	history := x.history
+	if x.images.marked != nil {
+		history = x.images.marked
 	}
+	x.Messages, x.MaxTokens = x.aliases.apply(withoutRefused(history, x.origin())), x.limit
+	p := c.protocolFor(x)
 	path, value := p.encode(x)
 	body := marshal(value)
 	most := x.bound(len(body))
 	if x.Meter != nil {
-		if err := x.Meter.Admit(most); err != nil {
+		output, err := x.Meter.Admit(most)
+		if err != nil {
 			return Reply{}, err
 		}
+		if output < x.MaxTokens {
+			x.MaxTokens = output
+			_, value = p.encode(x)
+			body = marshal(value)
+		}
+	}
+	x.size = len(body)
+	address, read := c.address(path), readReply
+	if x.usesOllamaAPI() {
+		address, read = c.rootAddress(path), readLines
 	}
 	d := p.decoder(x)
-	billable, err := c.post(ctx, path, body, d)
+	billable, err := c.post(ctx, address, body, func(r *bufio.Reader) error { return read(r, d.feed) })
 	message, usage, end := d.result()
+	// A local server gives one reason for the output limit and for a full context.
+	if end.kind == atLimit && x.server != otherServer && usage.Output > 0 && usage.Output < x.MaxTokens {
+		end.kind = overflow
+	}
 	usage = Usage{max(usage.Input, 0), max(usage.Output, 0), max(usage.Cached, 0), max(usage.CacheWrite, 0)}
 	if x.Meter != nil && billable {
 		if exact := err == nil && end.kind != unfinished && usage.Input > 0; exact {
@@ -237,7 +294,7 @@ func (c *Client) attempt(ctx context.Context, x *exchange) (Reply, error) {
 		}
 	}
 	if err == nil {
-		err = end.failure(message, x.MaxTokens)
+		err = x.failure(end, message)
 	}
 	if err != nil {
 		return Reply{Message: Message{Role: RoleAssistant, Text: message.Text}}, err
@@ -249,57 +306,15 @@ func (c *Client) attempt(ctx context.Context, x *exchange) (Reply, error) {
 	}
 	for i, call := range message.Calls {
 		message.Calls[i].ID = claimID(call.ID, taken)
+		message.Calls[i].Arguments = x.aliases.restore(call)
 	}
 	message.Role = RoleAssistant
-	return Reply{Message: message, Usage: usage, Truncated: end.kind == atLimit}, nil
-}
-
-// failure returns the error for a reply that cannot be used.
-func (e ending) failure(m Message, maxTokens int) error {
-	switch e.kind {
-	case unfinished:
-		return &Error{Message: "the reply is incomplete: the connection closed before its end", transient: true}
-	case garbled:
-		return &Error{Message: "the reply is incomplete: " + e.reason, transient: true}
-	case refused:
-		return &Error{Message: "the model declined to answer (" + e.reason + ")"}
-	case overflow:
-		return &Error{Message: "the reply is incomplete: the context window is full", Overflow: true}
-	case atLimit:
-		message := fmt.Sprintf("the reply is incomplete: it reached the limit of %d output tokens", maxTokens)
-		advice := RaiseLimit(maxTokens) + "."
-		if len(m.Calls) > 0 {
-			return &Error{Message: message + " while calling a tool, which was not run", Truncated: true, advice: advice}
-		} else if strings.TrimSpace(m.Text) == "" {
-			return &Error{Message: message + ", reasoning included, before any answer", Truncated: true, advice: advice}
-		}
+	reply := Reply{Message: message, Usage: usage, ContextFull: end.kind == overflow, Reasoned: x.reasoned, Marked: x.images.marked}
+	if end.kind != complete {
+		cause, advice := x.whyCut(end)
+		reply.Cut = strings.TrimSpace(cause + ". " + advice)
 	}
-	return nil
-}
-
-// RaiseLimit tells a user whose reply stopped at maxTokens how to allow more.
-func RaiseLimit(maxTokens int) string {
-	return fmt.Sprintf("'jaigent settings set max_tokens %d', or JAIGENT_MAX_TOKENS, raises it", max(4*maxTokens, 2048))
-}
-
-const (
-	typicalTokenBytes = 4
-	// hiddenTokens covers what a provider adds to a prompt, such as its
-	// instructions for using tools.
-	hiddenTokens = 1000
-	// imageTokens covers the dearest known picture: gpt-4o-mini counts 48,169.
-	imageTokens = 50_000
-)
-
-// bound returns the most that a request of size bytes can use. No tokenizer
-// makes more than one token of a byte.
-func (x *exchange) bound(size int) Usage {
-	for _, m := range x.Messages {
-		for _, image := range x.images(m) {
-			size += imageTokens - len(image.Data)*4/3
-		}
-	}
-	return Usage{Input: size + hiddenTokens, Output: x.MaxTokens}
+	return reply, nil
 }
 
 // marshal encodes one of our own wire types, whose raw parts are known to be

@@ -214,7 +214,7 @@ func TestIncompleteReplies(t *testing.T) {
 		r := start(cut, cut, cut, long, fake.Reply{Text: "half an", Length: true}, fake.Reply{Length: true}, fake.Reply{Overflow: true})
 		r.fails(r.request(), map[bool]string{true: "incomplete", false: "connection"}[r.config.Stream])
 		r.fails(r.request(), "incomplete: it reached the limit of 200 output tokens")
-		if reply := r.must(r.request()); !reply.Truncated || reply.Message.Text != "half an" {
+		if reply := r.must(r.request()); reply.Cut == "" || reply.Message.Text != "half an" {
 			t.Errorf("got %+v", reply)
 		}
 		r.fails(r.request(), "jaigent settings set max_tokens 2048")
@@ -322,7 +322,7 @@ func TestMistralTakesAnotherProvidersHistory(t *testing.T) {
 	r := newRig(t, "mistral", "mistral-small-latest", true, fake.Reply{Text: "ok"})
 	foreign := Message{Role: RoleAssistant, Calls: []Call{{ID: "toolu_0123456789", Name: "look"}}}
 	r.must(r.request(append(answered(foreign), user("go on"))...))
-	if seen := r.server.Requests()[0].Messages; len(seen[0].Calls[0].ID) != 9 || seen[1].Role != "tool" || seen[2].Role != "assistant" {
+	if seen := r.server.Requests()[0].Messages; len(seen[1].Calls[0].ID) != 9 || seen[2].Role != "tool" || seen[3].Role != "assistant" {
 		t.Errorf("got %+v", seen)
 	}
 }
@@ -331,7 +331,7 @@ func TestImages(t *testing.T) {
 	eachProtocol(t, func(t *testing.T, start func(...fake.Reply) *rig) {
 		r := start(twoCalls, fake.Reply{Status: 400, Text: "this model does not support image input"}, fake.Reply{Text: "ok"})
 		history := append([]Message{user("hi")}, answered(r.must(r.request()).Message)...)
-		history[2].Images = []Image{{"image/png", []byte("PNG")}}
+		history[2].Images = []Image{{MIMEType: "image/png", Data: []byte("PNG")}}
 		r.must(r.request(history...))
 		r.noRefusals()
 		for i, want := range []int{0, 1, 0} {

@@ -157,10 +157,11 @@ func FuzzDecode(f *testing.F) {
 	f.Add(`{"content":[{"type":"redacted_thinking"},{"type":"tool_use","input":[]},null],"stop_reason":"tool_use"}`)
 	f.Add(`{"candidates":[{"content":{"parts":[{"text":"a"},{"functionCall":{"args":null},"thoughtSignature":"s"}]},"finishReason":"STOP"}]}`)
 	f.Add(`{"status":"completed","output":[{"type":"function_call"},null,{"type":"message","content":[{"text":"a"}]}]}`)
+	f.Add(`{"message":{"thinking":"a","tool_calls":[{"function":{"arguments":null}}]},"done":true}`)
 	f.Add(`[{"error":{"code":429,"details":[{"retryDelay":"1e9s"}]}}]`)
 	f.Fuzz(func(t *testing.T, body string) {
 		_ = parseError([]byte(body)).failure(429).Error()
-		for _, p := range []protocol{openAI{}, responses{}, anthropic{}, gemini{}} {
+		for _, p := range []protocol{openAI{}, responses{}, ollama{}, anthropic{}, gemini{}} {
 			x := &exchange{}
 			p.encode(x)
 			d := p.decoder(x)

@@ -1,5 +1,5 @@
-// Package provider talks to models over the OpenAI-compatible, Anthropic and
-// Gemini protocols.
+// Package provider talks to models over the OpenAI-compatible, Anthropic,
+// Gemini and Ollama protocols.
 //
 // A conversation is a list of [Message], which belongs to no protocol: it can be
 // stored as JSON and continued with another model. [New] makes a [Client], whose

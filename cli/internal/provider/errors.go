@@ -8,9 +8,11 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -28,12 +30,17 @@ type Error struct {
 	Overflow bool
 	// Truncated reports that the output limit left nothing that can be used.
 	Truncated bool
+	// UnknownModel reports that the provider has no model of that name.
+	UnknownModel bool
+	// BadCall reports that the provider threw away a call that the model wrote.
+	BadCall bool
 	// RetryAfter is how long the provider asked us to wait, if it did.
 	RetryAfter time.Duration
 
 	param     string // the field that the provider blames
 	advice    string
 	transient bool
+	loading   bool // the server will answer once it has loaded the model
 }
 
 func (e *Error) Error() string {
@@ -112,13 +119,19 @@ func isSet(value json.RawMessage) bool { return len(value) > 0 && string(value) 
 func (w wireError) failure(status int) *Error {
 	e := &Error{Status: status, Message: cmp.Or(w.Message, http.StatusText(status)), param: w.Param}
 	words := strings.ToLower(fmt.Sprint(w.Code, " ", w.Type, " ", w.Message))
-	e.Overflow = status != http.StatusTooManyRequests && containsAny(words,
-		"context_length", "context length", "context window", "context size", "context limit", "prompt is too long", "input is too long",
-		"maximum prompt length", "input token count", "request_too_large", "reduce the length of the messages",
-	) || status == http.StatusRequestEntityTooLarge
-	garbledCall := strings.Contains(words, "tool_use_failed") // Groq's 400 for a model's slip
+	if status == http.StatusTooManyRequests {
+		e.Overflow = strings.Contains(words, "request too large") // more than a whole minute's allowance
+	} else {
+		e.Overflow = status == http.StatusRequestEntityTooLarge || containsAny(words,
+			"context_length", "context length", "context window", "context size", "context limit", "prompt is too long", "input is too long",
+			"maximum prompt length", "input token count", "request_too_large", "reduce the length of the messages")
+	}
+	e.UnknownModel = status == http.StatusNotFound && strings.Contains(words, "model") && !containsAny(words, "v1/responses", "not a chat model") ||
+		status == http.StatusBadRequest && containsAny(words, "model_not_found", "invalid model", "not a valid model", "unknown model", "model not exist", "model not found")
+	e.BadCall = containsAny(words, "tool_use_failed", "but model called a tool") // Groq's 400 for a model's slip
+	e.loading = status == http.StatusServiceUnavailable && strings.Contains(words, "loading model")
 	e.transient = !e.Overflow && !strings.Contains(words, "insufficient_quota") &&
-		(slices.Contains([]int{408, 409, 429}, status) || status >= 500 && status != http.StatusNotImplemented || garbledCall)
+		(slices.Contains([]int{408, 409, 429}, status) || status >= 500 && status != http.StatusNotImplemented || e.BadCall)
 	for _, detail := range w.Details {
 		if wait, err := time.ParseDuration(detail.RetryDelay); err == nil {
 			e.RetryAfter = wait
@@ -127,10 +140,34 @@ func (w wireError) failure(status int) *Error {
 	switch {
 	case status == http.StatusUnauthorized, strings.Contains(words, "api key not valid"):
 		e.advice = "Check the key: 'jaigent auth' shows where it comes from, and 'jaigent auth set PROVIDER' stores another."
+	case e.UnknownModel:
+		e.advice = "Check the model's name, which 'jaigent config' shows and -m sets."
 	case status == http.StatusNotFound, status/100 == 3:
 		e.advice = checkAddress
 	}
 	return e
+}
+
+// toolIndex finds the place in a request's list of tools that a refusal blames.
+var toolIndex = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\btools(?:\[0\]\.function_declarations)?[.\[](\d+)`)
+})
+
+// explain adds to a final failure what only the request can tell.
+func (x *exchange) explain(e *Error) {
+	blamed := toolIndex().FindStringSubmatch(e.param + " " + e.Message)
+	switch {
+	case e.Overflow:
+		e.advice = x.server.contextAdvice()
+	case e.UnknownModel && x.server == ollamaServer:
+		e.advice = fmt.Sprintf("'ollama list' shows the models that it has, and 'ollama pull %s' fetches this one.", x.Model)
+	case x.server == ollamaServer && strings.Contains(e.Message, "does not support tools"):
+		e.advice = "Choose a model for which 'ollama show' lists the capability \"tools\"."
+	case blamed != nil:
+		if i, err := strconv.Atoi(blamed[1]); err == nil && i < len(x.Tools) {
+			e.advice = fmt.Sprintf("The provider means the tool %s. Change its schema, or disable its plugin.", x.Tools[i].Name)
+		}
+	}
 }
 
 // statusError describes a response that is not a success.

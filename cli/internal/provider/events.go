@@ -41,6 +41,26 @@ func readReply(r *bufio.Reader, feed func([]byte) error) error {
 	return readEvents(r, feed)
 }
 
+// readLines feeds each line of a stream of JSON objects.
+func readLines(r *bufio.Reader, feed func([]byte) error) error {
+	if first, err := r.Peek(1); err != nil || first[0] != '{' {
+		return readReply(r, feed)
+	}
+	lines := bufio.NewScanner(r)
+	lines.Buffer(nil, maxEvent+len("\r\n"))
+	for lines.Scan() {
+		if line := bytes.TrimSpace(lines.Bytes()); len(line) > 0 {
+			if err := feed(line); err != nil {
+				return err
+			}
+		}
+	}
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		return tooLarge()
+	}
+	return lines.Err()
+}
+
 // readEvents feeds the data of each server-sent event. The protocols name an
 // event's type inside its data, so the other fields are skipped.
 func readEvents(r io.Reader, feed func([]byte) error) error {

@@ -22,6 +22,14 @@ type geminiPart struct {
 	}
 }
 
+func isGemini(model string) bool { return strings.Contains(model, "gemini") }
+
+// isGemini3 reports a model of the third generation or a later one, which the
+// aliases such as gemini-flash-latest name too.
+func isGemini3(model string) bool {
+	return isGemini(model) && !containsAny(model, "gemini-1.", "gemini-2.")
+}
+
 func (gemini) authorize(header http.Header, key string) { header.Set("X-Goog-Api-Key", key) }
 
 func (p gemini) encode(x *exchange) (string, any) {
@@ -36,7 +44,7 @@ func (p gemini) encode(x *exchange) (string, any) {
 	declarations := make([]object, len(x.Tools))
 	for i, t := range x.Tools {
 		// Unlike "parameters", this field takes an object with no properties.
-		declarations[i] = object{"name": t.Name, "description": t.Description, "parametersJsonSchema": geminiSchema(t.Parameters)}
+		declarations[i] = object{"name": t.Name, "description": t.Description, "parametersJsonSchema": basicSchema(t.Parameters)}
 	}
 	if len(declarations) > 0 {
 		if body["tools"] = []object{{"functionDeclarations": declarations}}; x.NoCalls {
@@ -52,12 +60,10 @@ func (p gemini) encode(x *exchange) (string, any) {
 
 func (p gemini) contents(x *exchange) []object {
 	var turns turnList
-	if len(x.Messages) > 0 && x.Messages[0].Role != RoleUser { // a gateway's client may open with a greeting
-		turns.add("user", []any{object{"text": "(The conversation begins.)"}})
-	}
 	var ids []string // Gemini's own, of the calls not yet answered
 	var pictures []any
-	for i, m := range x.Messages {
+	messages := alternate(p.instructionInResult(x))
+	for i, m := range messages {
 		switch m.Role {
 		case RoleAssistant:
 			var parts []any
@@ -75,19 +81,43 @@ func (p gemini) contents(x *exchange) []object {
 				}
 				ids = ids[1:]
 			}
-			turns.add("user", []any{object{"functionResponse": response}})
-			for _, image := range x.images(m) {
-				pictures = append(pictures, object{"inlineData": object{"mimeType": image.MIMEType, "data": image.Data}})
+			if len(m.Images) > 0 && isGemini3(x.Model) {
+				response["parts"] = p.imageParts(m)
+			} else { // older models take images only after the responses
+				pictures = append(pictures, p.imageParts(m)...)
 			}
-			if i+1 == len(x.Messages) || x.Messages[i+1].Role != RoleTool {
+			turns.add("user", []any{object{"functionResponse": response}})
+			if i+1 == len(messages) || messages[i+1].Role != RoleTool {
 				turns.add("user", pictures)
 				pictures = nil
 			}
 		default:
-			turns.add("user", []any{object{"text": m.Text}})
+			turns.add("user", p.imageParts(m))
+			if m.Text != "" {
+				turns.add("user", []any{object{"text": m.Text}})
+			}
 		}
 	}
 	return turns.encode("parts")
+}
+
+// instructionInResult moves the demand for an answer to the end of the result
+// that it follows, where Google's guide wants it.
+func (gemini) instructionInResult(x *exchange) []Message {
+	last := len(x.Messages) - 1
+	if !x.NoCalls || last < 1 || x.Messages[last].Role != RoleUser || len(x.Messages[last].Images) > 0 || x.Messages[last-1].Role != RoleTool {
+		return x.Messages
+	}
+	messages := slices.Clone(x.Messages[:last])
+	messages[last-1].Text += "\n\n" + x.Messages[last].Text
+	return messages
+}
+
+func (gemini) imageParts(m Message) (parts []any) {
+	for _, image := range m.Images {
+		parts = append(parts, object{"inlineData": object{"mimeType": image.MIMEType, "data": image.Data}})
+	}
+	return parts
 }
 
 // modelParts returns an assistant message's parts, and the id of each call.
@@ -175,12 +205,15 @@ func (d *geminiDecoder) add(raw json.RawMessage) {
 	if json.Unmarshal(raw, &part) != nil {
 		return
 	}
-	if !part.Thought {
+	if part.Thought {
+		d.x.reason(part.Text)
+	} else {
 		d.text.WriteString(part.Text)
 		d.x.say(part.Text)
 	}
 	if call := part.FunctionCall; call != nil {
 		d.calls = append(d.calls, Call{ID: call.ID, Name: cmp.Or(call.Name, unnamedTool), Arguments: cmp.Or(string(call.Args), "{}")})
+		d.x.compose(call.Name, len(call.Args))
 	}
 	if part.FunctionCall != nil || part.ThoughtSignature != "" {
 		d.flush()

@@ -31,10 +31,12 @@ type Message struct {
 	Native *Native `json:"native,omitempty"`
 
 	// Of a tool message.
-	CallID  string  `json:"call_id,omitempty"`
-	Name    string  `json:"name,omitempty"`
-	IsError bool    `json:"is_error,omitempty"`
-	Images  []Image `json:"images,omitempty"`
+	CallID  string `json:"call_id,omitempty"`
+	Name    string `json:"name,omitempty"`
+	IsError bool   `json:"is_error,omitempty"`
+
+	// Of a user or a tool message.
+	Images []Image `json:"images,omitempty"`
 }
 
 // A Call is a model's request to run a tool.
@@ -43,12 +45,6 @@ type Call struct {
 	Name string `json:"name"`
 	// Arguments is as the model wrote it, so it may not be valid JSON.
 	Arguments string `json:"arguments"`
-}
-
-// An Image is a picture in a tool's result.
-type Image struct {
-	MIMEType string `json:"mime_type"`
-	Data     []byte `json:"data"`
 }
 
 // Native is the part of a reply that only its author understands: thinking
@@ -97,7 +93,8 @@ func Repair(history []Message) []Message {
 		if m.Role != RoleAssistant {
 			m.Calls = nil
 		}
-		if m.Role != RoleUser && m.Role != RoleAssistant || strings.TrimSpace(m.Text) == "" && len(m.Calls) == 0 {
+		empty := strings.TrimSpace(m.Text) == "" && len(m.Calls) == 0 && (m.Role != RoleUser || len(m.Images) == 0)
+		if m.Role != RoleUser && m.Role != RoleAssistant || empty {
 			continue
 		}
 		end := i + 1
@@ -121,6 +118,26 @@ func Repair(history []Message) []Message {
 		}
 	}
 	return sound
+}
+
+// alternate returns messages with a short one wherever the user or the
+// assistant would speak twice running, or the assistant first. Many chat
+// templates refuse that. Mistral's counts neither calls nor their results, so it
+// also refuses a user's message straight after a result.
+func alternate(messages []Message) []Message {
+	out := make([]Message, 0, len(messages))
+	usersTurn := true
+	for _, m := range messages {
+		switch {
+		case m.Role == RoleUser && !usersTurn:
+			out = append(out, Message{Role: RoleAssistant, Text: "(I have not replied yet.)"})
+		case m.Role == RoleAssistant && usersTurn:
+			out = append(out, Message{Role: RoleUser, Text: "(Go ahead.)"})
+		}
+		out = append(out, m)
+		usersTurn = m.Role == RoleAssistant && len(m.Calls) == 0
+	}
+	return out
 }
 
 // claimID returns id, or a new one if it is empty or taken. New ones are nine

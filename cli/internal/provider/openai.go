@@ -2,7 +2,6 @@ package provider
 
 import (
 	"cmp"
-	"encoding/base64"
 	"encoding/json"
 	"io"
 	"net/http"
@@ -46,58 +45,82 @@ func (p openAI) encode(x *exchange) (string, any) {
 			body["stream_options"] = object{"include_usage": true}
 		}
 	}
-	if len(x.Tools) > 0 && !x.NoCalls { // Ollama ignores tool_choice
-		adapt := portableSchema
-		if isGemini(x.Model) {
-			adapt = geminiSchema
-		}
-		tools := make([]object, len(x.Tools))
-		for i, t := range x.Tools {
-			tools[i] = object{"type": "function", "function": object{"name": t.Name, "description": t.Description, "parameters": adapt(t.Parameters)}}
-		}
+	if x.provider == "openrouter" && isClaude(x.Model) && !x.quirks.has(noCaching) {
+		body["cache_control"] = cacheMark()
+	}
+	if tools := p.tools(x); len(tools) > 0 {
 		body["tools"] = tools
 	}
 	return "/chat/completions", body
 }
 
-func (i Image) dataURL() string {
-	return "data:" + i.MIMEType + ";base64," + base64.StdEncoding.EncodeToString(i.Data)
+func (openAI) tools(x *exchange) (tools []object) {
+	if x.NoCalls { // Ollama ignores tool_choice
+		return nil
+	}
+	adapt := portableSchema
+	if isGemini(x.Model) || x.server == ollamaServer {
+		adapt = basicSchema
+	} else if x.quirks.has(grammarSchemas) {
+		adapt = grammarSchema
+	}
+	for _, t := range x.Tools {
+		tools = append(tools, object{"type": "function", "function": object{"name": t.Name, "description": t.Description, "parameters": adapt(t.Parameters)}})
+	}
+	return tools
 }
-
-func isGemini(model string) bool { return strings.Contains(model, "gemini") }
 
 func (p openAI) messages(x *exchange) []object {
 	var out []object
 	if x.System != "" {
 		out = append(out, object{"role": "system", "content": x.System})
 	}
-	var pictures []object
-	for i, m := range x.Messages {
+	for _, m := range alternate(resultImagesAsUser(x.Messages)) {
 		switch m.Role {
 		case RoleAssistant:
 			out = append(out, p.assistant(x, m))
 		case RoleTool:
 			out = append(out, object{"role": "tool", "tool_call_id": p.callID(x, m.CallID), "content": m.Text})
-			for _, image := range x.images(m) {
-				pictures = append(pictures, object{"type": "text", "text": "Image returned by " + m.Name + ":"},
-					object{"type": "image_url", "image_url": object{"url": image.dataURL()}})
-			}
-			// Only a user message can hold images, and none may part a batch.
-			if len(pictures) > 0 && (i+1 == len(x.Messages) || x.Messages[i+1].Role != RoleTool) {
-				out, pictures = p.appendUser(x, out, pictures), nil
-			}
 		default:
-			out = p.appendUser(x, out, m.Text)
+			out = append(out, object{"role": "user", "content": p.content(m)})
 		}
 	}
 	return out
 }
 
-func (openAI) appendUser(x *exchange, out []object, content any) []object {
-	if x.provider == "mistral" && len(out) > 0 && out[len(out)-1]["role"] == "tool" { // it refuses a user there
-		out = append(out, object{"role": "assistant", "content": "I have the results."})
+// resultImagesAsUser follows each batch of results that has images with a user's
+// message that holds them. No other role can, and none may part a batch.
+func resultImagesAsUser(messages []Message) (out []Message) {
+	var images []Image
+	var sources []string
+	for i, m := range messages {
+		out = append(out, m)
+		if m.Role != RoleTool {
+			continue
+		}
+		for _, image := range m.Images {
+			images, sources = append(images, image), append(sources, m.Name)
+		}
+		if len(images) > 0 && (i+1 == len(messages) || messages[i+1].Role != RoleTool) {
+			out = append(out, Message{Role: RoleUser, Text: "Images returned by " + strings.Join(sources, ", ") + ":", Images: images})
+			images, sources = nil, nil
+		}
 	}
-	return append(out, object{"role": "user", "content": content})
+	return out
+}
+
+func (openAI) content(m Message) any {
+	if len(m.Images) == 0 {
+		return m.Text
+	}
+	var parts []object
+	if m.Text != "" {
+		parts = append(parts, object{"type": "text", "text": m.Text})
+	}
+	for _, image := range m.Images {
+		parts = append(parts, object{"type": "image_url", "image_url": object{"url": image.dataURL()}})
+	}
+	return parts
 }
 
 // callID returns id, or a stand-in for another provider's that this one refuses.
@@ -141,6 +164,7 @@ func (p openAI) assistant(x *exchange, m Message) object {
 type openAIDelta struct {
 	Content          json.RawMessage
 	Refusal          string
+	Reasoning        any              // a text, from Ollama, Groq and OpenRouter
 	ReasoningContent string           `json:"reasoning_content"`
 	ReasoningDetails []object         `json:"reasoning_details"`
 	ExtraContent     json.RawMessage  `json:"extra_content"`
@@ -187,6 +211,7 @@ func (d *openAIDecoder) feed(data []byte) error {
 	}
 	var chunk struct {
 		Error   json.RawMessage
+		Timings json.RawMessage
 		Choices []struct {
 			Delta, Message *openAIDelta
 			FinishReason   string `json:"finish_reason"`
@@ -200,6 +225,9 @@ func (d *openAIDecoder) feed(data []byte) error {
 	}
 	if err := decodeEvent(data, &chunk, &chunk.Error); err != nil {
 		return err
+	}
+	if isSet(chunk.Timings) && d.x.server == otherServer { // llama.cpp, whatever the provider is called
+		d.x.server = llamaServer
 	}
 	if u := chunk.Usage; u != nil {
 		// Gemini and xAI count reasoning in the total only.
@@ -240,6 +268,9 @@ func (d *openAIDecoder) finishUnexplained() {
 }
 
 func (d *openAIDecoder) add(delta *openAIDelta, whole bool) {
+	if reasoning := cmp.Or(delta.ReasoningContent, asString(delta.Reasoning)); reasoning != "" || len(delta.ReasoningDetails) > 0 {
+		d.x.reason(reasoning)
+	}
 	text := contentText(delta.Content) + delta.Refusal
 	d.text.WriteString(text)
 	d.x.say(text)
@@ -266,6 +297,7 @@ func (d *openAIDecoder) add(delta *openAIDelta, whole bool) {
 		}
 		call.id, call.name = cmp.Or(call.id, f.ID), cmp.Or(call.name, f.Function.Name)
 		call.arguments = append(call.arguments, f.arguments()...)
+		d.x.compose(call.name, len(call.arguments))
 		if isSet(f.ExtraContent) {
 			call.extra = f.ExtraContent
 		}

@@ -18,8 +18,10 @@ const (
 	noStreamOptions
 	noReasoning   // takes tools only with reasoning_effort "none"
 	responsesOnly // will not do even that, or has no Chat Completions at all
-	// These two may be the fault of one conversation, so they are not remembered.
-	noImages
+	noCaching
+	grammarSchemas // turns schemas into a grammar, as llama.cpp does
+	noOllamaAPI    // serves /v1 alone
+	// This may be the fault of one conversation, so it is not remembered.
 	noThinking
 )
 
@@ -30,9 +32,11 @@ func (c *Client) knownQuirks(model string) quirk {
 		return learnt.(quirk)
 	}
 	var q quirk
-	// Ollama ignores the newer name in silence, so it is told by its port too.
-	if c.config.Name == "openai" && c.base.Port() != "11434" {
+	if c.config.Name == "openai" && c.server != ollamaServer { // Ollama ignores the newer name in silence
 		q |= completionTokens
+	}
+	if c.server == llamaServer {
+		q |= grammarSchemas
 	}
 	if c.base.Host == "api.openai.com" && model == "gpt-6-luna" { // the default need not be refused on every run
 		q |= noReasoning
@@ -44,28 +48,74 @@ func (c *Client) knownQuirks(model string) quirk {
 }
 
 // fixedTemperature reports the families that are known to refuse a temperature,
-// which spares each of their runs a round trip.
+// which spares each of their runs a round trip, or to loop at a low one.
 func fixedTemperature(model string) bool {
-	return slices.ContainsFunc([]string{
+	return isGemini3(model) || slices.ContainsFunc([]string{
 		"o1", "o3", "o4", "gpt-5", "gpt-6",
 		"claude-opus-4-7", "claude-opus-4-8", "claude-opus-5", "claude-sonnet-5", "claude-haiku-5", "claude-fable", "claude-mythos",
 	}, func(prefix string) bool { return strings.HasPrefix(model, prefix) })
 }
 
-// remember keeps the quirks with which a request went through.
+// remember keeps the changes with which a request went through.
 func (c *Client) remember(x *exchange) {
-	if q := x.quirks &^ (noImages | noThinking); q != c.knownQuirks(x.Model) {
+	if q := x.quirks &^ noThinking; q != c.knownQuirks(x.Model) {
 		c.quirks.Store(x.Model, q)
+	}
+	if x.limitLasts {
+		c.limits.Store(x.Model, x.limit)
+	}
+}
+
+// reportChanges tells the user what a request that went through has lost.
+func (x *exchange) reportChanges() {
+	if x.images.marked != nil {
+		x.noticef("%s goes on without an image that it refused: %s", x.Model, x.images.reason)
+	}
+	if x.server == ollamaServer && !x.usesOllamaAPI() && x.size > ollamaLeastContext*2 { // dense text takes two bytes a token
+		x.noticef("this server has no /api/chat, and through /v1 Ollama drops the oldest messages of a conversation that outgrows its context; " +
+			"let /api/chat through, or start it with OLLAMA_CONTEXT_LENGTH=32768")
 	}
 }
 
 // adapt changes the request if a refusal names something that it can do
-// without, and reports whether it did. Each change is made at most once.
+// without, and reports whether it did. There is a last change of each kind.
 func (x *exchange) adapt(e *Error) bool {
-	if e.Overflow || e.Status == 0 || e.Status == http.StatusTooManyRequests {
+	words := strings.ToLower(e.param + " " + e.Message)
+	// A proxy may hide a path with any of these statuses. LM Studio answers 200.
+	noPath := e.Status/100 == 3 || slices.Contains([]int{401, 403, 404, 405, 501}, e.Status) || strings.Contains(words, "unexpected endpoint")
+	if x.usesOllamaAPI() && noPath && !e.UnknownModel {
+		x.quirks |= noOllamaAPI
+		return true
+	}
+	if e.Status == 0 || e.Status == http.StatusTooManyRequests {
 		return false
 	}
-	words := strings.ToLower(e.param + " " + e.Message)
+	if x.lowerLimit(e, words) {
+		return true
+	}
+	if e.Overflow {
+		return false
+	}
+	// Servers refuse images with 404 and 500 too.
+	return x.learnQuirk(e, words) ||
+		containsAny(words, "image", "vision", "multimodal", "must be a string") && x.images.next(x.history, x.origin(), e.Message)
+}
+
+// lowerLimit halves an output limit that is more than the model can write, or
+// than is left of its context or of the account's allowance.
+func (x *exchange) lowerLimit(e *Error, words string) bool {
+	namesLimit := containsAny(words, "max_tokens", "max_completion_tokens", "max_output_tokens", "maxoutputtokens", "max_new_tokens",
+		"in the completion", "in the output", "output tokens", "tokens per minute")
+	tooHigh := e.Overflow || containsAny(words, "too large", "at most", "maximum", "less than", "greater than", "exceed", "range", "afford", "<=")
+	if !namesLimit || !tooHigh || e.Status/100 != 4 || x.MaxTokens <= LeastOutput {
+		return false
+	}
+	x.limit, x.limitLowered = max(x.MaxTokens/2, LeastOutput), true
+	x.limitLasts = !e.Overflow && e.Status != http.StatusPaymentRequired
+	return true
+}
+
+func (x *exchange) learnQuirk(e *Error, words string) bool {
 	learn := func(flag quirk, signs ...string) bool {
 		if x.quirks.has(flag) || !containsAny(words, signs...) {
 			return false
@@ -73,10 +123,7 @@ func (x *exchange) adapt(e *Error) bool {
 		x.quirks |= flag
 		return true
 	}
-	// Servers refuse images with 404 and 500 too.
-	if slices.ContainsFunc(x.Messages, func(m Message) bool { return len(m.Images) > 0 }) &&
-		learn(noImages, "image", "vision", "multimodal", "must be a string") {
-		x.noticef("%s does not take the images in tool results, so it gets their text alone", x.Model)
+	if learn(grammarSchemas, "schema conversion failed", "parse grammar") { // older builds answer 500
 		return true
 	}
 	if e.Status == http.StatusNotFound {
@@ -95,18 +142,11 @@ func (x *exchange) adapt(e *Error) bool {
 	case learn(limitRenamed, "max_completion_tokens"):
 		x.quirks ^= completionTokens
 	case learn(noStreamOptions, "stream_options"):
+	case learn(noCaching, "cache_control"):
 	case learn(noThinking, "`thinking` block", "`redacted_thinking` block", "thought signature", "thought_signature", "encrypted content"):
 		x.noticef("%s refused its earlier thinking, so it goes on without it", x.Model)
 	default:
 		return false
 	}
 	return true
-}
-
-// images returns the pictures of m that the model is sent.
-func (x *exchange) images(m Message) []Image {
-	if x.quirks.has(noImages) {
-		return nil
-	}
-	return m.Images
 }

@@ -35,7 +35,7 @@ func (p responses) input(x *exchange) (items []any) {
 		case m.Role == RoleTool:
 			item := object{"type": "function_call_output", "call_id": p.callID(x, m.CallID), "output": m.Text}
 			parts := []object{{"type": "input_text", "text": m.Text}}
-			for _, image := range x.images(m) {
+			for _, image := range m.Images {
 				parts = append(parts, object{"type": "input_image", "image_url": image.dataURL()})
 				item["output"] = parts
 			}
@@ -48,6 +48,12 @@ func (p responses) input(x *exchange) (items []any) {
 				}
 				items = append(items, item)
 			}
+		case len(m.Images) > 0:
+			parts := []object{{"type": "input_text", "text": m.Text}}
+			for _, image := range m.Images {
+				parts = append(parts, object{"type": "input_image", "image_url": image.dataURL()})
+			}
+			items = append(items, object{"role": m.Role, "content": parts})
 		default:
 			if m.Text != "" {
 				items = append(items, object{"role": m.Role, "content": m.Text})
@@ -77,6 +83,8 @@ type responsesReply struct {
 type responsesDecoder struct {
 	x       *exchange
 	shown   []byte
+	tool    string // of the call being composed
+	size    int    // of its arguments
 	message Message
 	usage   Usage
 	end     ending
@@ -87,6 +95,7 @@ func (responses) decoder(x *exchange) decoder { return &responsesDecoder{x: x} }
 func (d *responsesDecoder) feed(data []byte) error {
 	var event struct {
 		Type, Delta    string
+		Item           struct{ Type, Name string }
 		Response       *responsesReply
 		responsesReply // when it is not streamed
 	}
@@ -102,6 +111,17 @@ func (d *responsesDecoder) feed(data []byte) error {
 	case event.Type == "response.output_text.delta":
 		d.shown = append(d.shown, event.Delta...)
 		d.x.say(event.Delta)
+		return nil
+	case event.Type == "response.output_item.added" && event.Item.Type == "reasoning":
+		d.x.reason("")
+		return nil
+	case event.Type == "response.output_item.added" && event.Item.Type == "function_call":
+		d.tool, d.size = event.Item.Name, 0
+		d.x.compose(d.tool, d.size)
+		return nil
+	case event.Type == "response.function_call_arguments.delta":
+		d.size += len(event.Delta)
+		d.x.compose(d.tool, d.size)
 		return nil
 	case reply.Status == "completed":
 		d.end = ending{kind: complete}

@@ -15,20 +15,89 @@ import (
 var unions = [...]string{"allOf", "anyOf", "oneOf"}
 
 // portableSchema adapts a tool's schema for OpenAI and Anthropic: the root is a
-// plain object, and every array says what it holds. One that needs no change
-// is returned as it is, with its properties in the author's order.
+// plain object, every array says what it holds, and no property is a boolean.
 func portableSchema(text json.RawMessage) any {
+	return rewriteSchema(text, func(_, _ object) {})
+}
+
+// grammarSchema adapts a tool's schema for llama.cpp, which compiles it into a
+// grammar. It refuses most patterns and some references, and a huge bound hangs it.
+func grammarSchema(text json.RawMessage) any {
+	return rewriteSchema(text, func(root, s object) {
+		unsaid := object{}
+		for keyword, rule := range s {
+			switch keyword {
+			case "pattern":
+				unsaid[keyword] = rule
+			case "$ref":
+				if ref := asString(rule); !strings.HasPrefix(ref, "#/$defs/") && !strings.HasPrefix(ref, "#/definitions/") || resolve(root, ref) == nil {
+					unsaid[keyword] = rule
+				}
+			case "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "minLength", "maxLength", "minItems", "maxItems":
+				number, _ := rule.(json.Number)
+				if n, err := number.Int64(); err != nil || n < -maxGrammarBound || n > maxGrammarBound {
+					unsaid[keyword] = rule
+				}
+			}
+		}
+		for keyword := range unsaid {
+			delete(s, keyword)
+		}
+		describe(s, unsaid)
+	})
+}
+
+const maxGrammarBound = 1000
+
+// rewriteSchema makes a schema portable, and lets change alter each schema in
+// it. One that needs no change is returned as it is, with its properties in the
+// author's order.
+func rewriteSchema(text json.RawMessage, change func(root, schema object)) any {
 	root := parseSchema(text)
-	changed := flattenRoot(root)
+	before := marshal(root)
+	flattenRoot(root)
 	walkSchemas(root, func(s object) {
 		if slices.Contains(typesOf(s), "array") && s["items"] == nil {
-			s["items"], changed = object{}, true
+			s["items"] = object{}
 		}
+		replaceBooleans(s)
+		change(root, s)
 	})
-	if !changed {
+	if bytes.Equal(before, marshal(root)) {
 		return text
 	}
 	return root
+}
+
+// replaceBooleans writes the schemas true and false, directly inside s, as
+// objects. A property that is forbidden is left out.
+func replaceBooleans(s object) {
+	replace := func(value any) any {
+		allowed, boolean := value.(bool)
+		switch {
+		case !boolean:
+			return value
+		case allowed:
+			return object{}
+		}
+		return object{"description": "Not allowed."}
+	}
+	properties, _ := s["properties"].(object)
+	maps.DeleteFunc(properties, func(_ string, schema any) bool { return schema == any(false) })
+	for _, keyword := range []string{"properties", "$defs", "definitions"} {
+		named, _ := s[keyword].(object)
+		for name, schema := range named {
+			named[name] = replace(schema)
+		}
+	}
+	for _, keyword := range append(unions[:], "items", "prefixItems") {
+		for i, schema := range asList(s[keyword]) {
+			asList(s[keyword])[i] = replace(schema)
+		}
+	}
+	if items, found := s["items"]; found {
+		s["items"] = replace(items)
+	}
 }
 
 func parseSchema(text json.RawMessage) object {
@@ -41,13 +110,9 @@ func parseSchema(text json.RawMessage) object {
 	return root
 }
 
-// flattenRoot makes root an object with properties and no union, and reports
-// whether it had to.
-func flattenRoot(root object) (changed bool) {
+// flattenRoot makes root an object with properties and no union.
+func flattenRoot(root object) {
 	properties, ok := root["properties"].(object)
-	if !ok || root["type"] != "object" {
-		changed = true
-	}
 	if !ok {
 		properties = object{}
 	}
@@ -81,10 +146,8 @@ func flattenRoot(root object) (changed bool) {
 		if rule, found := root[keyword]; found {
 			describe(root, object{keyword: rule})
 			delete(root, keyword)
-			changed = true
 		}
 	}
-	return changed
 }
 
 // copySchema keeps a branch that refers to the root from making a cycle.
@@ -153,113 +216,4 @@ func asList(value any) []any {
 func asString(value any) string {
 	text, _ := value.(string)
 	return text
-}
-
-// geminiSchema adapts a tool's schema to the keywords of Google's own Schema
-// type, which is all that both of Gemini's endpoints are known to take.
-func geminiSchema(text json.RawMessage) any {
-	root := parseSchema(text)
-	flattenRoot(root)
-	c := geminiConverter{root: root, refsLeft: 200}
-	return c.convert(root, nil)
-}
-
-type geminiConverter struct {
-	root     object
-	refsLeft int // references that share targets could otherwise expand without bound
-}
-
-// convert returns a new schema. open lists the references being expanded.
-func (c *geminiConverter) convert(value any, open []string) object {
-	in, _ := value.(object)
-	in = maps.Clone(in)
-	if parts := asList(in["allOf"]); len(parts) == 1 {
-		delete(in, "allOf")
-		return c.convert(overlay(parts[0], in), open)
-	}
-	if ref := asString(in["$ref"]); ref != "" {
-		delete(in, "$ref")
-		if c.refsLeft--; c.refsLeft < 0 || slices.Contains(open, ref) {
-			return c.convert(in, open)
-		}
-		return c.convert(overlay(resolve(c.root, ref), in), append(slices.Clip(open), ref))
-	}
-	if constant, found := in["const"]; found {
-		in["enum"] = []any{constant}
-	}
-	types := typesOf(in)
-	if nonNull := slices.DeleteFunc(slices.Clone(types), func(t string) bool { return t == "null" }); len(nonNull) > 0 && len(nonNull) < len(types) {
-		types, in["nullable"] = nonNull, true
-	}
-	if len(types) > 1 {
-		var branches []any
-		for _, name := range types {
-			branches = append(branches, c.convert(overlay(in, object{"type": name}), open))
-		}
-		return object{"anyOf": branches}
-	}
-
-	out, unsaid := object{}, object{}
-	if len(types) == 1 {
-		out["type"] = types[0]
-	}
-	properties, _ := in["properties"].(object)
-	for _, keyword := range slices.Sorted(maps.Keys(in)) { // in order, so that refsLeft runs out in the same place
-		switch rule := in[keyword]; keyword {
-		case "title", "description", "default", "nullable", "pattern", "minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems":
-			out[keyword] = rule
-		case "properties":
-			converted := object{}
-			for _, name := range slices.Sorted(maps.Keys(properties)) {
-				converted[name] = c.convert(properties[name], open)
-			}
-			out[keyword] = converted
-		case "required":
-			if known := slices.DeleteFunc(slices.Clone(asList(rule)), func(name any) bool { return properties[asString(name)] == nil }); len(known) > 0 {
-				out[keyword] = known
-			}
-		case "anyOf", "oneOf":
-			var branches []any
-			for _, branch := range asList(rule) {
-				branches = append(branches, c.convert(branch, open))
-			}
-			out["anyOf"] = branches
-		case "enum":
-			if slices.ContainsFunc(asList(rule), func(v any) bool { return asString(v) == "" }) {
-				unsaid[keyword] = rule
-			} else {
-				out["type"], out[keyword] = "string", rule
-			}
-		case "additionalProperties":
-			if _, isSchema := rule.(object); isSchema {
-				unsaid[keyword] = rule
-			}
-		case "type", "const", "items", "$schema", "$id", "$defs", "definitions", "$comment":
-		default:
-			unsaid[keyword] = rule
-		}
-	}
-	if out["type"] == "array" {
-		out["items"] = c.items(in, open)
-	}
-	describe(out, unsaid)
-	return out
-}
-
-// items returns what an array holds. Gemini wants a type even for "anything".
-func (c *geminiConverter) items(array object, open []string) object {
-	items := c.convert(array["items"], open)
-	if items["type"] == nil && items["anyOf"] == nil {
-		items["anyOf"] = []any{object{"type": "string"}, object{"type": "number"}, object{"type": "boolean"}, object{"type": "object"}}
-	}
-	return items
-}
-
-// overlay returns the keywords of base and top; those of top win.
-func overlay(base any, top object) object {
-	merged := object{}
-	under, _ := base.(object)
-	maps.Copy(merged, under)
-	maps.Copy(merged, top)
-	return merged
 }

@@ -35,7 +35,7 @@ func TestSchemasAreAdapted(t *testing.T) {
 		if got := string(marshal(portableSchema(json.RawMessage(c.in)))); c.portable != "" && got != c.portable {
 			t.Errorf("portable:\n got %s\nwant %s", got, c.portable)
 		}
-		if got := string(marshal(geminiSchema(json.RawMessage(c.in)))); c.gemini != "" && got != c.gemini {
+		if got := string(marshal(basicSchema(json.RawMessage(c.in)))); c.gemini != "" && got != c.gemini {
 			t.Errorf("gemini:\n got %s\nwant %s", got, c.gemini)
 		}
 	}
@@ -88,7 +88,7 @@ func FuzzSchema(f *testing.F) {
 		f.Add(c.in)
 	}
 	f.Fuzz(func(t *testing.T, schema string) {
-		for _, adapt := range []func(json.RawMessage) any{portableSchema, geminiSchema} {
+		for _, adapt := range []func(json.RawMessage) any{portableSchema, basicSchema, grammarSchema} {
 			if root := parseSchema(marshal(adapt(json.RawMessage(schema)))); root["type"] != "object" || root["anyOf"] != nil {
 				t.Fatalf("got %v", root)
 			}

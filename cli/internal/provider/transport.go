@@ -27,6 +27,8 @@ const (
 	// drainTime is how long the last bytes after a stream's end marker may take.
 	// Only a connection that was read to its end is used again.
 	drainTime = 250 * time.Millisecond
+	// connectTime is short beside the time for which a model may be silent.
+	connectTime = 30 * time.Second
 )
 
 var errSilence = errors.New("silence")
@@ -35,6 +37,8 @@ var httpClient = sync.OnceValue(func() *http.Client {
 	return &http.Client{
 		Transport: &http.Transport{
 			Proxy:               http.ProxyFromEnvironment,
+			DialContext:         (&net.Dialer{Timeout: connectTime}).DialContext,
+			TLSHandshakeTimeout: connectTime,
 			ForceAttemptHTTP2:   true,
 			MaxIdleConnsPerHost: 512, // a gateway's runs all go to one host
 			IdleConnTimeout:     90 * time.Second,
@@ -49,9 +53,9 @@ var httpClient = sync.OnceValue(func() *http.Client {
 	}
 })
 
-// post sends body and feeds the reply to d. billable reports that the provider
+// post sends body and gives the reply to read. billable reports that the provider
 // may charge for it: the request went out and was not refused.
-func (c *Client) post(ctx context.Context, path string, body []byte, d decoder) (billable bool, err error) {
+func (c *Client) post(ctx context.Context, address string, body []byte, read func(*bufio.Reader) error) (billable bool, err error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	alive := func() {}
@@ -63,13 +67,11 @@ func (c *Client) post(ctx context.Context, path string, body []byte, d decoder) 
 	var sent atomic.Bool
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{WroteHeaders: func() { sent.Store(true) }})
 
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.address(path), bytes.NewReader(body))
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
 	if err != nil {
 		return false, c.networkError(ctx, err)
 	}
-	req.Header.Set("Content-Type", "application/json")
-	req.Header.Set("User-Agent", "jaigent")
-	c.protocol.authorize(req.Header, c.config.APIKey)
+	c.setHeaders(req.Header)
 	resp, err := httpClient().Do(req)
 	if err != nil {
 		return sent.Load(), c.networkError(ctx, err)
@@ -82,7 +84,7 @@ func (c *Client) post(ctx context.Context, path string, body []byte, d decoder) 
 		return false, statusError(resp.StatusCode, resp.Header, text, time.Now())
 	}
 
-	switch err = readReply(reader, d.feed); {
+	switch err = read(reader); {
 	case err == io.EOF: //nolint:errorlint // the decoder's end marker
 		timer := time.AfterFunc(drainTime, func() { cancel(nil) })
 		defer timer.Stop()
@@ -98,6 +100,12 @@ func (c *Client) post(ctx context.Context, path string, body []byte, d decoder) 
 	return true, nil
 }
 
+func (c *Client) setHeaders(header http.Header) {
+	header.Set("Content-Type", "application/json")
+	header.Set("User-Agent", "jaigent")
+	c.protocol.authorize(header, c.config.APIKey)
+}
+
 // address joins path, which may have a query, to the base URL, which may too.
 func (c *Client) address(path string) string {
 	path, query, _ := strings.Cut(path, "?")
@@ -108,12 +116,20 @@ func (c *Client) address(path string) string {
 	return address.String()
 }
 
+// rootAddress returns the address of a local server's own path, beside its /v1.
+func (c *Client) rootAddress(path string) string {
+	address := *c.base
+	root := strings.TrimSuffix(strings.TrimRight(address.Path, "/"), "/chat/completions")
+	address.Path, address.RawPath = strings.TrimSuffix(root, "/v1")+path, ""
+	return address.String()
+}
+
 func (c *Client) networkError(ctx context.Context, err error) *Error {
 	if errors.Is(context.Cause(ctx), errSilence) {
 		return &Error{
 			Message:   fmt.Sprintf("timed out: %s sent nothing for %v", c.base.Host, c.config.Silence),
 			advice:    "JAIGENT_TIMEOUT sets how many seconds a provider may stay silent.",
-			transient: true,
+			transient: c.server == otherServer, // a local server would start the same slow work again
 		}
 	}
 	if wrapper, ok := errors.AsType[*url.Error](err); ok {

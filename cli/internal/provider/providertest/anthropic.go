@@ -24,7 +24,10 @@ type anthropicBlock struct {
 	Thinking   *string
 	Signature  string
 	Data       string
+	Source     object
 }
+
+type cacheControl struct{ Type, TTL string }
 
 type anthropicMessage struct {
 	Role    string
@@ -35,9 +38,11 @@ func (anthropic) key(header http.Header) string { return header.Get("X-Api-Key")
 
 func (d anthropic) parse(r *Request) error {
 	var body struct {
-		Model, System string
-		Messages      []anthropicMessage
-		Tools         []struct {
+		Model        string
+		System       any
+		CacheControl *cacheControl `json:"cache_control"`
+		Messages     []anthropicMessage
+		Tools        []struct {
 			Name, Description string
 			InputSchema       object `json:"input_schema"`
 		}
@@ -49,7 +54,8 @@ func (d anthropic) parse(r *Request) error {
 	if err := decodeStrictly(r.Body, &body); err != nil {
 		return err
 	}
-	r.Model, r.System, r.Stream, r.MaxTokens = body.Model, body.System, body.Stream, body.MaxTokens
+	r.Model, r.System, r.Stream, r.MaxTokens = body.Model, readContent("system", body.System).Text, body.Stream, body.MaxTokens
+	r.Caching = body.CacheControl != nil
 	switch {
 	case r.Header.Get("Anthropic-Version") != "2023-06-01":
 		return errors.New("anthropic-version: header is required")
@@ -59,16 +65,18 @@ func (d anthropic) parse(r *Request) error {
 		return errors.New("temperature: range: 0..1")
 	case body.Temperature != nil && hasPrefix(r.Model, "claude-opus-5", "claude-sonnet-5", "claude-fable"):
 		return errors.New("`temperature` is deprecated for this model")
+	case r.Caching && body.CacheControl.Type != "ephemeral":
+		return errors.New("cache_control.type: input should be 'ephemeral'")
 	case body.ToolChoice != nil && len(body.Tools) == 0:
 		return errors.New("tool_choice may only be specified while providing tools")
 	case body.Messages[len(body.Messages)-1].Role != "user":
 		return errors.New("the conversation must end with a user message")
 	}
-	for _, tool := range body.Tools {
+	for i, tool := range body.Tools {
 		if !isIdentifier(tool.Name, 128) {
 			return fmt.Errorf("invalid tool name %q", tool.Name)
 		}
-		if err := checkRoot(tool.Name, tool.InputSchema); err != nil {
+		if err := errors.Join(checkRoot(tool.Name, tool.InputSchema), checkParameterNames(i, tool.InputSchema)); err != nil {
 			return err
 		}
 		if body.ToolChoice == nil || body.ToolChoice.Type != "none" {
@@ -77,7 +85,7 @@ func (d anthropic) parse(r *Request) error {
 	}
 
 	var calls pairing
-	r.prefix = d.bind(body.System, body.Tools)
+	r.prefix = d.bind(r.System, body.Tools)
 	for i, m := range body.Messages {
 		if err := d.parseMessage(r, m, &calls); err != nil {
 			return fmt.Errorf("messages.%d: %w", i, err)
@@ -120,6 +128,8 @@ func (anthropic) parseMessage(r *Request, wire anthropicMessage, calls *pairing)
 			return slices.ContainsFunc(m.Calls, func(c Call) bool { return c.ID == block.ID })
 		})
 		switch {
+		case block.Type == "image" && block.Source["data"] != nil && m.Role == "user":
+			r.Messages = append(r.Messages, Message{Role: "user", Images: 1})
 		case block.Type == "text" && strings.TrimSpace(block.Text) != "" && m.Role == "user":
 			r.Messages = append(r.Messages, Message{Role: "user", Text: block.Text})
 		case block.Type == "text" && strings.TrimSpace(block.Text) != "":

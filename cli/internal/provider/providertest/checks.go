@@ -3,7 +3,9 @@ package providertest
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -67,6 +69,52 @@ func eachSchema(value any, check func(object) error) error {
 func checkItems(schema object) error {
 	if schema["type"] == "array" && schema["items"] == nil {
 		return fmt.Errorf("array schema missing items: %s", encode(schema))
+	}
+	return nil
+}
+
+// checkParameterNames applies Claude's rule for the names in a tool's schema.
+func checkParameterNames(tool int, schema object) error {
+	properties, _ := schema["properties"].(object)
+	for name := range properties {
+		if !isIdentifier(strings.ReplaceAll(name, ".", "_"), 64) {
+			return fmt.Errorf("tools.%d.custom.input_schema.properties: Property keys should match pattern '^[a-zA-Z0-9_.-]{1,64}$'", tool)
+		}
+	}
+	return nil
+}
+
+// checkNoBooleans refuses true and false as schemas, as llama.cpp and Ollama do.
+func checkNoBooleans(schema object) error {
+	properties, _ := schema["properties"].(object)
+	for _, inner := range append(slices.Collect(maps.Values(properties)), schema["items"]) {
+		if _, boolean := inner.(bool); boolean {
+			return fmt.Errorf("JSON schema conversion failed: Unrecognized schema: %v", inner)
+		}
+	}
+	return nil
+}
+
+// checkPattern applies llama.cpp's rule.
+func checkPattern(schema object) error {
+	if pattern, ok := schema["pattern"].(string); ok && (!strings.HasPrefix(pattern, "^") || !strings.HasSuffix(pattern, "$")) {
+		return errors.New("JSON schema conversion failed: Pattern must start with '^' and end with '$'")
+	}
+	return nil
+}
+
+// checkAlternation applies the rule of Mistral's chat template, which does not
+// count calls and their results.
+func checkAlternation(messages []Message) error {
+	turns := 0
+	for _, m := range messages {
+		if m.Role == "tool" || len(m.Calls) > 0 {
+			continue
+		}
+		if (m.Role == "user") != (turns%2 == 0) {
+			return errors.New("conversation roles must alternate user/assistant/user/assistant")
+		}
+		turns++
 	}
 	return nil
 }

@@ -69,6 +69,9 @@ type geminiContent struct {
 		FunctionResponse *struct {
 			ID, Name string
 			Response object
+			Parts    []struct {
+				InlineData struct{ MIMEType, Data string }
+			}
 		}
 	}
 }
@@ -138,12 +141,17 @@ func (gemini) parseContent(r *Request, content geminiContent, calls *pairing) er
 			}
 			opened = append(opened, call.Name+call.ID)
 			m.Calls = append(m.Calls, Call{call.ID, call.Name, encode(call.Args)})
+		case response != nil && len(response.Parts) > 0 && hasPrefix(r.Model, "gemini-2"):
+			return errors.New("multimodal function responses are not supported for this model")
+		case response == nil && content.Parts[0].FunctionResponse != nil && mustSign(r.Model):
+			// Google's guide warns against this; the service itself only answers worse.
+			return errors.New("text and images belong inside a function response, not beside it")
 		case response != nil && response.Response != nil:
 			if err := calls.result(response.Name + response.ID); err != nil {
 				return err
 			}
 			text, _ := cmp.Or(response.Response["output"], response.Response["error"]).(string)
-			r.Messages = append(r.Messages, Message{Role: "tool", Text: text})
+			r.Messages = append(r.Messages, Message{Role: "tool", Text: text, Images: len(response.Parts)})
 		case part.InlineData != nil:
 			m.Images++
 		case part.Text == nil:
@@ -206,6 +214,9 @@ func (d gemini) whole(_ Request, reply Reply) any {
 }
 
 func (d gemini) events(_ Request, reply Reply) (content, ending []any) {
+	if reply.Thinking {
+		content = append(content, d.chunk(object{"text": "Let me see.", "thought": true}))
+	}
 	for _, word := range words(reply.Text) {
 		content = append(content, d.chunk(object{"text": word}))
 	}

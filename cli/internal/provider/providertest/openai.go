@@ -10,7 +10,8 @@ import (
 )
 
 // openAI is Chat Completions. The model's name selects the habits of newer
-// OpenAI models, and of Gemini behind its compatible endpoint.
+// OpenAI models, of Gemini and Claude behind a compatible endpoint, and of
+// llama.cpp, for "default" or a name that ends in .gguf.
 type openAI struct{}
 
 type openAIMessage struct {
@@ -50,21 +51,28 @@ func (d openAI) parse(r *Request) error {
 			IncludeUsage bool `json:"include_usage"`
 		} `json:"stream_options"`
 		Temperature         *float64
-		MaxTokens           int    `json:"max_tokens"`
-		MaxCompletionTokens int    `json:"max_completion_tokens"`
-		ReasoningEffort     string `json:"reasoning_effort"`
+		MaxTokens           int           `json:"max_tokens"`
+		MaxCompletionTokens int           `json:"max_completion_tokens"`
+		ReasoningEffort     string        `json:"reasoning_effort"`
+		CacheControl        *cacheControl `json:"cache_control"`
 	}
 	if err := decodeStrictly(r.Body, &body); err != nil {
 		return err
 	}
 	r.Model, r.Stream, r.MaxTokens = body.Model, body.Stream, cmp.Or(body.MaxCompletionTokens, body.MaxTokens)
 	r.wantsUsage = body.StreamOptions != nil && body.StreamOptions.IncludeUsage
+	r.Caching = body.CacheControl != nil
+	claude := strings.Contains(r.Model, "claude")
 	reasons := hasPrefix(r.Model, "o1", "o3", "o4", "gpt-5", "gpt-6")
 	switch {
 	case r.Model == "" || len(body.Messages) == 0:
 		return errors.New("you must provide a model and messages")
 	case body.StreamOptions != nil && !body.Stream:
 		return errors.New("the 'stream_options' parameter is only allowed when 'stream' is enabled")
+	case r.Caching && !claude:
+		return errors.New("unrecognized request argument supplied: cache_control")
+	case hasPrefix(r.Model, "gpt-4-turbo") && r.MaxTokens > 4096:
+		return fmt.Errorf("max_tokens is too large: %d. This model supports at most 4096 completion tokens", r.MaxTokens)
 	case body.Tools != nil && len(body.Tools) == 0, len(body.Tools) > 128:
 		return fmt.Errorf("invalid 'tools': expected an array of 1 to 128, but got %d", len(body.Tools))
 	case reasons && body.MaxTokens != 0:
@@ -76,15 +84,20 @@ func (d openAI) parse(r *Request) error {
 	case hasPrefix(r.Model, "gpt-5.6", "gpt-6-astra") && len(body.Tools) > 0 && body.ReasoningEffort != "none":
 		return errors.New("function tools with reasoning_effort are not supported in /v1/chat/completions; use /v1/responses or set reasoning_effort to 'none'")
 	}
-	for _, tool := range body.Tools {
+	for i, tool := range body.Tools {
 		f, check := tool.Function, checkItems
 		if tool.Type != "function" || !isIdentifier(f.Name, 64) {
 			return fmt.Errorf("invalid tool %q", f.Name)
 		}
-		if hasPrefix(r.Model, "gemini") {
+		switch {
+		case hasPrefix(r.Model, "gemini"):
 			check = checkGeminiSchema
+		case claude:
+			check = func(schema object) error { return checkParameterNames(i, schema) }
+		case r.Model == "default", strings.HasSuffix(r.Model, ".gguf"):
+			check = checkPattern
 		}
-		if err := errors.Join(checkRoot(f.Name, f.Parameters), eachSchema(f.Parameters, check)); err != nil {
+		if err := errors.Join(checkRoot(f.Name, f.Parameters), eachSchema(f.Parameters, checkNoBooleans), eachSchema(f.Parameters, check)); err != nil {
 			return err
 		}
 		r.Tools = append(r.Tools, f.Name)
@@ -124,7 +137,7 @@ func (openAI) parseMessages(r *Request, messages []openAIMessage) error {
 			r.Messages = append(r.Messages, m)
 		}
 	}
-	return calls.settled()
+	return errors.Join(calls.settled(), checkAlternation(r.Messages))
 }
 
 func (openAI) failure(status int, message string) any {
@@ -182,6 +195,9 @@ func (d openAI) events(r Request, reply Reply) (content, ending []any) {
 		return d.envelope(r, "chat.completion.chunk", object{"index": 0, "delta": delta, "finish_reason": finish})
 	}
 	content = append(content, chunk(object{"role": "assistant", "content": ""}, nil))
+	if reply.Thinking {
+		content = append(content, chunk(object{"reasoning": "Let me see."}, nil))
+	}
 	for _, word := range words(reply.Text) {
 		content = append(content, chunk(object{"content": word}, nil))
 	}

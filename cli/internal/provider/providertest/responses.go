@@ -104,10 +104,14 @@ func (responses) whole(r Request, reply Reply) any {
 
 func (d responses) events(r Request, reply Reply) (content, ending []any) {
 	content = []any{object{"type": "response.created", "response": object{"status": "in_progress", "error": nil, "output": []any{}, "usage": nil}}}
+	if reply.Thinking {
+		content = append(content, object{"type": "response.output_item.added", "item": object{"type": "reasoning"}})
+	}
 	for _, word := range words(reply.Text) {
 		content = append(content, object{"type": "response.output_text.delta", "delta": word})
 	}
 	for _, call := range reply.Calls {
+		content = append(content, object{"type": "response.output_item.added", "item": object{"type": "function_call", "name": call.Name}})
 		content = append(content, object{"type": "response.function_call_arguments.delta", "delta": call.Arguments})
 	}
 	whole, _ := d.whole(r, reply).(object)

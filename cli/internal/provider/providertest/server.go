@@ -1,7 +1,8 @@
 // Package providertest is a model provider on loopback, for tests and the
 // benchmark. One [Server] speaks the OpenAI, Anthropic and Gemini protocols,
-// streamed or not, and refuses the requests that their documentation says the
-// real ones refuse. It shares no code with the client that it tests.
+// streamed or not, and refuses the requests that the real ones are documented or
+// were seen to refuse. To Ollama's client it is a server with only /v1.
+// It shares no code with the client that it tests.
 //
 //	server := providertest.Start(providertest.Script(
 //		providertest.Calling("word_count", `{"path":"notes.txt"}`),
@@ -76,6 +77,7 @@ type Request struct {
 	Tools     []string // those that the model may call
 	Stream    bool
 	MaxTokens int
+	Caching   bool // it asks for the conversation to be cached
 	Header    http.Header
 	Body      []byte
 
@@ -246,6 +248,9 @@ func complete(r Request, reply Reply) Reply {
 	for i, call := range reply.Calls {
 		reply.Calls[i].ID = cmp.Or(call.ID, fmt.Sprintf("call_%d_%d", r.serial, i))
 		written += len(call.Name) + len(call.Arguments)
+	}
+	if reply.Length {
+		reply.Output = cmp.Or(reply.Output, r.MaxTokens)
 	}
 	reply.Input, reply.Output = cmp.Or(reply.Input, len(r.Body)/4), cmp.Or(reply.Output, written/4+1)
 	reply.Thinking = reply.Thinking || mustSign(r.Model)
