@@ -12,6 +12,7 @@ import (
 	"jaigent/cli/internal/provider"
 	"jaigent/host"
 	"jaigent/host/x/conf"
+	"jaigent/registry"
 	"jaigent/registry/x/clip"
 )
 
@@ -65,12 +66,26 @@ func missingKey(wanted conf.Provider, s host.Settings) error {
 // equipAgent gives ag the tools and skills of h, which it looks up afresh as they
 // are reloaded. s may name another provider or model than h's own settings.
 func (a *app) equipAgent(ag *agent.Agent, s host.Settings, h *host.Host) {
-	var noticed sync.Map
+	system := a.systemPrompt(s, h)
 	ag.Registry = h.Registry()
-	ag.System = func() string {
+	ag.System = func() string { return system(h.Registry()) }
+	ag.CompactGuide = func() string {
+		guide, err := h.Library().SkillBody("compact")
+		if err != nil {
+			a.notify("compacting without the compact skill: " + err.Error())
+		}
+		return guide
+	}
+}
+
+// systemPrompt returns a function that writes the system prompt afresh, for an
+// agent that has tools.
+func (a *app) systemPrompt(s host.Settings, h *host.Host) func(tools *registry.Registry) string {
+	var noticed sync.Map
+	return func(tools *registry.Registry) string {
 		var skills, instructions string
 		var notices []string
-		if _, err := h.Registry().Lookup("load_skill"); err == nil && s.SkillsEnabled {
+		if _, err := tools.Lookup("load_skill"); err == nil && s.SkillsEnabled {
 			skills = skillsSection(h.Library().Skills())
 		}
 		if s.Instructions {
@@ -82,13 +97,6 @@ func (a *app) equipAgent(ag *agent.Agent, s host.Settings, h *host.Host) {
 			}
 		}
 		return agent.SystemPrompt(s.Workspace, time.Now(), budgetSection(s.Budget), skills, instructions)
-	}
-	ag.CompactGuide = func() string {
-		guide, err := h.Library().SkillBody("compact")
-		if err != nil {
-			a.notify("compacting without the compact skill: " + err.Error())
-		}
-		return guide
 	}
 }
 

@@ -3,12 +3,15 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"jaigent/cli/internal/keystore"
+	"jaigent/cli/internal/policy"
 	"jaigent/cli/internal/terminal"
 )
 
@@ -65,23 +68,35 @@ func (a *app) printGatewayKeys(keys []keystore.Key) error {
 		}
 		return time.Unix(int64(seconds), 0).Format("2006-01-02 15:04")
 	}
-	table := terminal.NewTable("ID", "Status", "Created", "Last used", "Calls", "Name")
+	headings := []string{"ID", "Status", "Created", "Last used", "Calls", "Name"}
+	if slices.ContainsFunc(keys, keystore.Key.Limited) {
+		headings = append(headings, "Limits")
+	}
+	table := terminal.NewTable(headings...)
 	for _, key := range keys {
-		status := "active"
-		if key.Revoked {
-			status = "revoked"
+		var limits []string
+		if key.ReadOnly {
+			limits = append(limits, "read-only")
 		}
-		table.Add(key.ShortID(), status, when(key.Created), when(key.LastUsed), strconv.FormatInt(key.Calls, 10), key.Name)
+		if len(key.Tools) > 0 {
+			limits = append(limits, "tools "+strings.Join(key.Tools, ","))
+		}
+		if key.Expires != 0 {
+			limits = append(limits, "until "+when(key.Expires))
+		}
+		row := []string{key.ShortID(), key.Status(), when(key.Created), when(key.LastUsed), strconv.FormatInt(key.Calls, 10), key.Name, strings.Join(limits, "; ")}
+		table.Add(row[:len(headings)]...)
 	}
 	return a.printTable(table)
 }
 
 func (a *app) keysNewCommand() *cobra.Command {
 	var asJSON bool
+	var limits keystore.Limits
 	cmd := &cobra.Command{
 		Use:               "new [NAME]",
 		Short:             "Make a key and show it, once",
-		Example:           "  KEY=$(jaigent keys new laptop)",
+		Example:           "  KEY=$(jaigent keys new laptop)\n  jaigent keys new ci --tools plugin:wordcount,read_file --read-only --expires 30d",
 		Args:              takes("[NAME]"),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(_ *cobra.Command, args []string) error {
@@ -93,7 +108,7 @@ func (a *app) keysNewCommand() *cobra.Command {
 			if len(args) > 0 {
 				name = args[0]
 			}
-			key, secret, err := store.Create(name)
+			key, secret, err := store.Create(name, limits)
 			switch {
 			case errors.Is(err, keystore.ErrBadName):
 				return usageError{err}
@@ -106,6 +121,12 @@ func (a *app) keysNewCommand() *cobra.Command {
 			return a.printText(secret)
 		},
 	}
+	cmd.Flags().Var(policy.ToolsFlag((*[]string)(&limits.Tools)), "tools", "let the key use only this `LIST` of names, globs, builtin, plugin:NAME and mcp:NAME")
+	cmd.Flags().BoolVar(&limits.ReadOnly, "read-only", false, "let the key use only tools that are read-only and not dangerous")
+	cmd.Flags().Func("expires", "end the key after this `TIME`, such as 12h or 30d", func(lifetime string) (err error) {
+		limits.Expires, err = keystore.ExpiresAfter(lifetime)
+		return err
+	})
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -181,7 +182,7 @@ func (a *app) serveMCPStdio(ctx context.Context, settings host.Settings, f mcpFl
 	loading, abandon := context.WithCancel(ctx)
 	defer abandon()
 	loaded := context.AfterFunc(serving, abandon)
-	unload, err := a.loadMCP(loading, server, settings, f)
+	unload, err := a.loadMCP(loading, server, settings, f, policy.Face{})
 	loaded()
 	if err == nil {
 		defer unload()
@@ -192,7 +193,7 @@ func (a *app) serveMCPStdio(ctx context.Context, settings host.Settings, f mcpFl
 }
 
 func (a *app) serveMCPHTTP(ctx context.Context, settings host.Settings, f mcpFlags) error {
-	logger := a.logger(settings)
+	logger := a.requestLogger(settings)
 	guard := httpguard.Guard{Loopback: httpguard.IsLoopback(f.address), Logger: logger}
 	terms := "read-only, since it asks for no key"
 	if f.auth {
@@ -212,12 +213,15 @@ func (a *app) serveMCPHTTP(ctx context.Context, settings host.Settings, f mcpFla
 	}
 
 	server := mcpserver.New(host.Version)
-	unload, err := a.loadMCP(ctx, server, settings, f)
+	unload, err := a.loadMCP(ctx, server, settings, f, policy.Face{Keys: guard.Keys, CallLog: logger})
 	if err != nil {
 		return err
 	}
 	defer unload()
-	handler := guard.Wrap(server.Handler(ctx))
+	handler := server.Handler(ctx)
+	if f.auth {
+		handler = mcpserver.WithCallers(handler, func(r *http.Request) registry.Caller { return policy.KeyCaller(policy.MCP, httpguard.KeyOf(r)) })
+	}
 	if _, err := fmt.Fprintln(a.stdout, mcpURL(listener.Addr().String())); err != nil {
 		return err
 	}
@@ -225,7 +229,7 @@ func (a *app) serveMCPHTTP(ctx context.Context, settings host.Settings, f mcpFla
 	if !guard.Loopback {
 		a.notify("Keys and results cross the network unencrypted; put a TLS proxy in front.")
 	}
-	return httpguard.Serve(ctx, listener, handler, logger)
+	return httpguard.Serve(ctx, listener, guard.Wrap(handler), logger)
 }
 
 // mcpURL returns the URL at which this machine reaches a server bound to address.
@@ -237,19 +241,17 @@ func mcpURL(address string) string {
 }
 
 // loadMCP opens the host, gives it to server and follows changes on disk until
-// unload is called.
-func (a *app) loadMCP(ctx context.Context, server *mcpserver.Server, settings host.Settings, f mcpFlags) (unload func(), err error) {
+// unload is called. face has what is particular to the transport.
+func (a *app) loadMCP(ctx context.Context, server *mcpserver.Server, settings host.Settings, f mcpFlags, face policy.Face) (unload func(), err error) {
 	var serving atomic.Bool
-	face := policy.Face{
-		Caller:   registry.Caller{Name: policy.MCP},
-		Offers:   func(tool registry.Tool) bool { return f.offers(settings, tool) },
-		Approver: a.serverApprover(settings),
-		Notify: func(message string) {
-			a.notify(message)
-			if serving.Load() { // whoever saved a broken plugin may not see our stderr
-				server.Warn(message)
-			}
-		},
+	face.Caller = registry.Caller{Name: policy.MCP}
+	face.Offers = func(tool registry.Tool) bool { return f.offers(settings, tool) }
+	face.Approver = a.serverApprover(settings)
+	face.Notify = func(message string) {
+		a.notify(message)
+		if serving.Load() { // whoever saved a broken plugin may not see our stderr
+			server.Warn(message)
+		}
 	}
 	h, err := a.openFace(ctx, settings, face)
 	if err != nil {

@@ -87,6 +87,9 @@ func (a *app) printMCPConfig(settings host.Settings, f mcpFlags, name string) er
 	default:
 		a.notify(fmt.Sprintf("%s: add this to %s.", client.title, client.file))
 	}
+	if f.address != "" && len(a.flags.policy.Args()) > 0 {
+		a.notify("The client only connects; give --tools, --allow, --deny and --audit to the server when you start it.")
+	}
 	if f.auth {
 		a.notify("Start it with JAIGENT_MCP_KEY set to a key from 'jaigent keys new'.")
 	}

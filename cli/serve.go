@@ -108,7 +108,7 @@ func (a *app) serveGateway(ctx context.Context, settings host.Settings, f serveF
 	config.Guard.Loopback = httpguard.IsLoopback(listener.Addr().String())
 
 	h, err := a.openFace(ctx, settings, policy.Face{
-		Caller: registry.Caller{Name: policy.Gateway}, ReadOnly: f.readOnly, Approver: a.serverApprover(settings), LogCalls: true, Logger: logger,
+		Caller: registry.Caller{Name: policy.Gateway}, Keys: config.Guard.Keys, ReadOnly: f.readOnly, Approver: a.serverApprover(settings),
 	})
 	if err != nil {
 		return err
@@ -118,6 +118,7 @@ func (a *app) serveGateway(ctx context.Context, settings host.Settings, f serveF
 	config.Expand = func(prompt string) (string, error) { return h.Library().Expand(prompt) }
 	if config.Agent != nil {
 		a.equipAgent(config.Agent, settings, h)
+		config.System = a.systemPrompt(settings, h)
 	}
 
 	defer watchHost(ctx, h, func(change host.Change) {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"jaigent/cli/internal/agent"
@@ -79,7 +80,7 @@ func (g *gateway) chat(x *exchange) *failure {
 	if failed := request.expand(g.Expand); failed != nil {
 		return failed
 	}
-	runner := g.agentFor(request)
+	runner := g.agentFor(x, request)
 	reply := completion{ID: completionID(), Object: "chat.completion", Created: time.Now().Unix(), Model: runner.Model}
 	turn := agent.Turn{Prompt: request.prompt, History: request.history, System: request.system}
 	var live *stream
@@ -99,6 +100,9 @@ func (g *gateway) chat(x *exchange) *failure {
 		return failed
 	}
 	x.log("stream", request.stream, "tool_calls", len(result.Steps), "tokens", result.Usage.Total())
+	if names := g.toolsCalled(result.Steps); len(names) > 0 {
+		x.log("tools", strings.Join(names, ","))
+	}
 	if cut, ok := errors.AsType[*provider.Error](err); ok && cut.Truncated {
 		result.Limit = agent.OutputLimit // perhaps the client's own limit, so no fault of the provider
 	} else if err != nil {
@@ -116,10 +120,17 @@ func (g *gateway) chat(x *exchange) *failure {
 	return nil
 }
 
-// agentFor applies a request's choices to a copy of the agent. A client can
-// lower the server's limit on tokens, and cannot raise it.
-func (g *gateway) agentFor(request *chatRequest) *agent.Agent {
+// agentFor applies a request's rights and choices to a copy of the agent. A
+// client can lower the server's limit on tokens, and cannot raise it.
+func (g *gateway) agentFor(x *exchange, request *chatRequest) *agent.Agent {
 	runner := *g.Agent
+	runner.Registry = x.tools
+	if request.noTools {
+		runner.Registry = x.withoutTools()
+	}
+	if g.System != nil {
+		runner.System = func() string { return g.System(runner.Registry) }
+	}
 	if !slices.Contains([]string{"", autoModel, "jaigent"}, request.model) {
 		runner.Model = request.model
 	}
@@ -130,6 +141,17 @@ func (g *gateway) agentFor(request *chatRequest) *agent.Agent {
 		runner.MaxTokens = min(runner.MaxTokens, request.maxTokens)
 	}
 	return &runner
+}
+
+// toolsCalled names each tool of steps once. It leaves out the names that no
+// tool has, since those are the model's text.
+func (g *gateway) toolsCalled(steps []agent.Step) (names []string) {
+	for _, step := range steps {
+		if _, err := g.Registry.Lookup(step.Call.Name); err == nil && !slices.Contains(names, step.Call.Name) {
+			names = append(names, step.Call.Name)
+		}
+	}
+	return names
 }
 
 func conclude(request *chatRequest, result agent.Result) outcome {

@@ -7,7 +7,9 @@ import (
 	"net/http"
 	"os"
 
+	"jaigent/cli/internal/keystore"
 	"jaigent/host/x/textfile"
+	"jaigent/registry"
 	"jaigent/registry/x/jsontext"
 )
 
@@ -17,7 +19,9 @@ const maxBody = 16 << 20
 type exchange struct {
 	w      http.ResponseWriter
 	r      *http.Request
-	status int // 0 until the response has begun
+	key    keystore.Key       // the zero Key where none is needed
+	tools  *registry.Registry // as the key may use them
+	status int                // 0 until the response has begun
 	logged []any
 }
 

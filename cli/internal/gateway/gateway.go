@@ -18,6 +18,7 @@ import (
 
 	"jaigent/cli/internal/agent"
 	"jaigent/cli/internal/httpguard"
+	"jaigent/cli/internal/policy"
 	"jaigent/registry"
 )
 
@@ -28,6 +29,8 @@ type Config struct {
 	// tools are served.
 	Agent   *agent.Agent
 	NoAgent error
+	// System, when set, replaces the agent's with one that fits a request's tools.
+	System func(tools *registry.Registry) string
 	// Expand renders a prompt that starts with /name, and leaves others alone.
 	Expand func(prompt string) (string, error)
 
@@ -72,6 +75,8 @@ func (g *gateway) route(path string) (route, bool) {
 		return route{http.MethodGet, "/v1/models", g.listModels, false}, true
 	case "/tools":
 		return route{http.MethodGet, "/v1/tools", g.listTools, false}, true
+	case "/openapi.json":
+		return route{http.MethodGet, "/v1/openapi.json", g.openAPI, false}, true
 	}
 	if id, ok := strings.CutPrefix(path, "/models/"); ok {
 		return route{http.MethodGet, "/v1/models/{id}", func(x *exchange) *failure { return g.showModel(x, id) }, false}, true
@@ -104,13 +109,15 @@ func (g *gateway) dispatch(x *exchange, route route, found bool) *failure {
 		return nil
 	}
 	if !found {
-		return failf(http.StatusNotFound, "unknown_url", "there is no %.80q; the routes under /v1 are /chat/completions, /models, /tools, /tools/{name} and /health", x.r.URL.Path)
+		return failf(http.StatusNotFound, "unknown_url", "there is no %.80q; the routes under /v1 are /chat/completions, /models, /tools, /tools/{name}, /openapi.json and /health", x.r.URL.Path)
 	}
 	if !route.open {
 		key, refusal := g.Guard.Authenticate(x.r)
 		if refusal != nil {
+			x.log(refusal.Logged...)
 			return refused(x, refusal)
 		}
+		x.key, x.tools = key, g.Registry.For(policy.KeyCaller(policy.Gateway, key))
 		if key.ID != "" {
 			x.log("key_id", key.ShortID())
 		}

@@ -21,10 +21,10 @@ func (g *gateway) models() []model {
 }
 
 func (g *gateway) listModels(x *exchange) *failure {
-	_, noShell := g.Registry.Lookup("run_command")
+	_, noShell := x.tools.Lookup("run_command")
 	x.respond(http.StatusOK, map[string]any{
 		"object": "list", "data": g.models(),
-		"jaigent": map[string]bool{"read_only": g.ReadOnly, "shell_enabled": noShell == nil},
+		"jaigent": map[string]bool{"read_only": g.ReadOnly || x.key.ReadOnly, "shell_enabled": noShell == nil},
 	})
 	return nil
 }

@@ -18,6 +18,7 @@ type chatRequest struct {
 	temperature  *float64
 	maxTokens    int // 0 leaves it to the server
 	stop         []string
+	noTools      bool
 	ignored      []string // the fields that have no effect
 }
 
@@ -96,6 +97,9 @@ func (c *chatRequest) set(name string, raw json.RawMessage) *failure {
 	case "tools", "functions":
 		return only(ownTools, `[]`)
 	case "tool_choice", "function_call":
+		if choice := ""; read(&choice) && choice == "none" {
+			c.noTools = true
+		}
 		return only(ownTools, `"auto"`, `"none"`)
 	case "n":
 		return only("a run gives one answer; send several requests", `1`)

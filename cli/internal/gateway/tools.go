@@ -5,13 +5,15 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"slices"
 
+	"jaigent/cli/internal/policy"
 	"jaigent/cli/internal/toolview"
 	"jaigent/registry"
 )
 
 func (g *gateway) listTools(x *exchange) *failure {
-	x.respond(http.StatusOK, toolview.List(g.Registry.Tools()))
+	x.respond(http.StatusOK, toolview.List(x.tools.Tools()))
 	return nil
 }
 
@@ -22,9 +24,26 @@ type toolResult struct {
 	Parts      []registry.Part `json:"parts,omitempty"`
 }
 
+// recordRefusal has the registry refuse a call that the key may not make, so
+// that it is recorded. The log names the tool only if there is one.
+func (x *exchange) recordRefusal(name string) {
+	if slices.ContainsFunc(x.tools.Hidden(), func(tool registry.Tool) bool { return tool.Name == name }) {
+		x.log("tool", name)
+	}
+	_, _ = x.withoutTools().Call(x.r.Context(), name, nil) // a reload must not let it run
+}
+
+// withoutTools returns a view in which the request's every call is refused.
+func (x *exchange) withoutTools() *registry.Registry {
+	caller := policy.KeyCaller(policy.Gateway, x.key)
+	caller.Allow = func(registry.Tool) bool { return false }
+	return x.tools.For(caller)
+}
+
 func (g *gateway) callTool(x *exchange, name string) *failure {
 	unknown := func(err error) *failure { return failf(http.StatusNotFound, "unknown_tool", "%v", err) }
-	if _, err := g.Registry.Lookup(name); err != nil {
+	if _, err := x.tools.Lookup(name); err != nil {
+		x.recordRefusal(name)
 		return unknown(err)
 	}
 	x.log("tool", name)
@@ -38,7 +57,7 @@ func (g *gateway) callTool(x *exchange, name string) *failure {
 
 	var result registry.Result
 	var err error
-	if failed := g.run(x, func() { result, err = g.Registry.Call(x.r.Context(), name, args) }); failed != nil {
+	if failed := g.run(x, func() { result, err = x.tools.Call(x.r.Context(), name, args) }); failed != nil {
 		return failed
 	}
 	if errors.Is(err, registry.ErrUnknownTool) { // a reload took it meanwhile

@@ -10,7 +10,9 @@
 package httpguard
 
 import (
+	"context"
 	"errors"
+	"fmt"
 	"mime"
 	"net"
 	"net/http"
@@ -43,8 +45,8 @@ type Guard struct {
 	Loopback bool
 	// Keys are the keys that get in. Nil asks for none.
 	Keys *keystore.Store
-	// Logger, which may be nil, learns why the key store cannot be used. The
-	// client does not.
+	// Logger, which may be nil, learns why the key store cannot be used, which
+	// the client does not, and what Wrap refuses.
 	Logger hclog.Logger
 }
 
@@ -52,6 +54,8 @@ type Guard struct {
 type Refusal struct {
 	Status  int
 	Message string
+	// Logged are keys and values for the log, which say why a key was refused.
+	Logged []any
 }
 
 // SetHeaders adds the headers that the status calls for.
@@ -61,22 +65,43 @@ func (r *Refusal) SetHeaders(header http.Header) {
 	}
 }
 
+// HealthPath is where Wrap tells anyone, with or without a key, that the server is up.
+const HealthPath = "/health"
+
+type requestKey struct{}
+
+// KeyOf returns the key with which a request passed Wrap.
+func KeyOf(r *http.Request) keystore.Key {
+	key, _ := r.Context().Value(requestKey{}).(keystore.Key)
+	return key
+}
+
 // Wrap applies every check before next, and refuses in plain text.
 func (g Guard) Wrap(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		refusal := g.CheckBrowser(r)
+		if refusal == nil && r.URL.Path == HealthPath && (r.Method == http.MethodGet || r.Method == http.MethodHead) {
+			w.Header().Set("Content-Type", "application/json")
+			w.Header().Set("Cache-Control", "no-store")
+			fmt.Fprintln(w, `{"service":"jAIgent","status":"ok"}`)
+			return
+		}
+		var key keystore.Key
 		if refusal == nil {
-			_, refusal = g.Authenticate(r)
+			key, refusal = g.Authenticate(r)
 		}
 		if refusal == nil {
 			refusal = CheckJSON(r)
 		}
-		if refusal != nil {
-			refusal.SetHeaders(w.Header())
-			http.Error(w, refusal.Message, refusal.Status)
+		if refusal == nil {
+			next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), requestKey{}, key)))
 			return
 		}
-		next.ServeHTTP(w, r)
+		if g.Logger != nil {
+			g.Logger.Info("refused", append([]any{"status", refusal.Status, "remote", r.RemoteAddr}, refusal.Logged...)...)
+		}
+		refusal.SetHeaders(w.Header())
+		http.Error(w, refusal.Message, refusal.Status)
 	})
 }
 
@@ -85,18 +110,18 @@ func (g Guard) Wrap(next http.Handler) http.Handler {
 // or dependency can serve one.
 func (g Guard) CheckBrowser(r *http.Request) *Refusal {
 	if g.Loopback && !IsLoopback(r.Host) {
-		return &Refusal{http.StatusForbidden, "the Host header must be localhost or a loopback address, since the server is bound to loopback"}
+		return &Refusal{Status: http.StatusForbidden, Message: "the Host header must be localhost or a loopback address, since the server is bound to loopback"}
 	}
 	for _, origin := range r.Header.Values("Origin") {
 		if !strings.EqualFold(origin, "http://"+r.Host) {
-			return &Refusal{http.StatusForbidden, "web pages may not use this server: the request has a foreign Origin header"}
+			return &Refusal{Status: http.StatusForbidden, Message: "web pages may not use this server: the request has a foreign Origin header"}
 		}
 	}
 	site, mode := r.Header.Get("Sec-Fetch-Site"), r.Header.Get("Sec-Fetch-Mode")
 	typedByUser := site == "none" && r.Method == http.MethodGet
 	// Node's fetch, which is no page, sends the mode "cors" and no site.
 	if !typedByUser && (site != "" && site != "same-origin" || mode != "" && mode != "cors") {
-		return &Refusal{http.StatusForbidden, "web pages may not use this server: the request has a page's Sec-Fetch headers"}
+		return &Refusal{Status: http.StatusForbidden, Message: "web pages may not use this server: the request has a page's Sec-Fetch headers"}
 	}
 	return nil
 }
@@ -108,7 +133,7 @@ func CheckJSON(r *http.Request) *Refusal {
 		return nil
 	}
 	if mediaType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); mediaType != "application/json" {
-		return &Refusal{http.StatusUnsupportedMediaType, "send the header 'Content-Type: application/json'"}
+		return &Refusal{Status: http.StatusUnsupportedMediaType, Message: "send the header 'Content-Type: application/json'"}
 	}
 	return nil
 }
@@ -120,18 +145,26 @@ func (g Guard) Authenticate(r *http.Request) (keystore.Key, *Refusal) {
 		return keystore.Key{}, nil
 	}
 	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if !strings.EqualFold(scheme, "Bearer") {
-		return keystore.Key{}, &Refusal{http.StatusUnauthorized, "send the header 'Authorization: Bearer jgt-…' with a key from 'jaigent keys new'"}
+	refuse := func(message string, logged ...any) (keystore.Key, *Refusal) {
+		return keystore.Key{}, &Refusal{Status: http.StatusUnauthorized, Message: message, Logged: logged}
 	}
+	if !strings.EqualFold(scheme, "Bearer") {
+		return refuse("send the header 'Authorization: Bearer jgt-…' with a key from 'jaigent keys new'", "key", "missing")
+	}
+	const unknownOrRevoked = "the key is unknown or revoked; 'jaigent keys new' makes one"
 	key, err := g.Keys.Verify(strings.TrimSpace(secret))
 	switch {
 	case err == nil:
 		return key, nil
+	case key.Revoked:
+		return refuse(unknownOrRevoked, "key", key.Status(), "key_id", key.ShortID())
+	case key.Expires != 0:
+		return refuse("the key has expired; 'jaigent keys new' makes another", "key", key.Status(), "key_id", key.ShortID())
 	case errors.Is(err, keystore.ErrRefused):
-		return key, &Refusal{http.StatusUnauthorized, "the key is unknown or revoked; 'jaigent keys new' makes one"}
+		return refuse(unknownOrRevoked, "key", "unknown")
 	}
 	if g.Logger != nil {
 		g.Logger.Error("no one can get in", "error", err)
 	}
-	return key, &Refusal{http.StatusUnauthorized, "the server cannot read its key store, so it accepts no key; its log says why"}
+	return refuse("the server cannot read its key store, so it accepts no key; its log says why")
 }

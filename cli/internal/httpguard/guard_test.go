@@ -68,7 +68,7 @@ func TestWebPagesAreRefused(t *testing.T) {
 func TestKeysAreRequired(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "keys.json")
 	g := Guard{Keys: keystore.Open(path)}
-	_, secret, err := g.Keys.Create("a")
+	_, secret, err := g.Keys.Create("a", keystore.Limits{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -12,6 +12,10 @@ import (
 
 const version = 1
 
+// limitedPrefix starts the stored hash of a key with limits. A release that
+// knows nothing of limits then refuses that key, rather than give it all rights.
+const limitedPrefix = "limited:"
+
 // fields is a JSON object as it was read, so that what this release does not
 // know survives a rewrite.
 type fields map[string]json.RawMessage
@@ -64,7 +68,9 @@ func (e *entry) parse(item json.RawMessage) error {
 	if json.Unmarshal(item, &e.read) != nil {
 		return errors.New("it is not an object")
 	}
-	for name, value := range e.known() {
+	wanted := e.known()
+	maps.Copy(wanted, e.limits())
+	for name, value := range wanted {
 		if given, ok := e.read[name]; ok && json.Unmarshal(given, value) != nil {
 			return fmt.Errorf("%q has the wrong type", name)
 		}
@@ -72,7 +78,7 @@ func (e *entry) parse(item json.RawMessage) error {
 	if e.Hashed == "" {
 		return errors.New(`"hashed" is missing`)
 	}
-	e.Hashed = strings.ToLower(e.Hashed)
+	e.Hashed = strings.TrimPrefix(strings.ToLower(e.Hashed), limitedPrefix)
 	return nil
 }
 
@@ -83,10 +89,23 @@ func (e *entry) known() map[string]any {
 	}
 }
 
+func (e *entry) limits() map[string]any {
+	return map[string]any{"tools": &e.Tools, "read_only": &e.ReadOnly, "expires": &e.Expires}
+}
+
+func (e *entry) encode() map[string]any {
+	all := e.read.with(e.known())
+	if e.Limited() {
+		maps.Copy(all, e.limits())
+		all["hashed"] = limitedPrefix + e.Hashed
+	}
+	return all
+}
+
 func (f *file) encode() ([]byte, error) {
 	keys := make([]map[string]any, len(f.entries))
 	for i := range f.entries {
-		keys[i] = f.entries[i].read.with(f.entries[i].known())
+		keys[i] = f.entries[i].encode()
 	}
 	data, err := json.MarshalIndent(f.read.with(map[string]any{"version": version, "keys": keys}), "", "  ")
 	return append(data, '\n'), err

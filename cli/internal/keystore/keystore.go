@@ -47,6 +47,7 @@ type Key struct {
 	LastUsed float64 `json:"last_used"` // 0 is never
 	Calls    int64   `json:"calls"`
 	Revoked  bool    `json:"revoked"`
+	Limits
 }
 
 // ShortID is the start of the ID, by which lists and logs name the key.
@@ -60,11 +61,14 @@ type Store struct {
 	mu      sync.Mutex
 	text    []byte // the file as last parsed
 	entries []entry
-	unsaved map[string]usage // by hash
+	unsaved map[string]usage  // by hash
+	inUse   map[string]Limits // of the keys with limits on tools that have got in, by hash
 }
 
 // Open returns the store at path, which need not exist. It reads nothing.
-func Open(path string) *Store { return &Store{path: path, unsaved: map[string]usage{}} }
+func Open(path string) *Store {
+	return &Store{path: path, unsaved: map[string]usage{}, inUse: map[string]Limits{}}
+}
 
 // List returns every key, revoked ones included, oldest first.
 func (s *Store) List() ([]Key, error) {
@@ -79,20 +83,20 @@ func (s *Store) List() ([]Key, error) {
 // Ready returns an error, which says what to do, unless some key can get in.
 func (s *Store) Ready() error {
 	keys, err := s.List()
-	if err == nil && !slices.ContainsFunc(keys, func(k Key) bool { return !k.Revoked }) {
+	if err == nil && !slices.ContainsFunc(keys, Key.Active) {
 		return fmt.Errorf("there is no active key in %s; make one with 'jaigent keys new'", s.path)
 	}
 	return err
 }
 
 // Create adds a key and returns its secret, which cannot be had again.
-func (s *Store) Create(name string) (key Key, secret string, err error) {
+func (s *Store) Create(name string, limits Limits) (key Key, secret string, err error) {
 	name = strings.TrimSpace(name)
 	if name == "" || !utf8.ValidString(name) || utf8.RuneCountInString(name) > maxNameChars || strings.ContainsFunc(name, unicode.IsControl) {
 		return Key{}, "", fmt.Errorf("%w %.80q: use 1 to %d printable characters", ErrBadName, name, maxNameChars)
 	}
 	secret = secretPrefix + base64.RawURLEncoding.EncodeToString(random(32))
-	key = Key{ID: hex.EncodeToString(random(16)), Name: name, Created: now()}
+	key = Key{ID: hex.EncodeToString(random(16)), Name: name, Created: now(), Limits: limits}
 	err = s.update(func(f *file) (bool, error) {
 		f.entries = append(f.entries, entry{Key: key, Hashed: hash(secret)})
 		return true, nil

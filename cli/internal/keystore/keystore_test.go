@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"sync"
 	"syscall"
@@ -25,7 +26,7 @@ func storeWith(t *testing.T, content string) *Store {
 
 func create(t *testing.T, s *Store, name string) (Key, string) {
 	t.Helper()
-	key, secret, err := s.Create(name)
+	key, secret, err := s.Create(name, Limits{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -50,7 +51,7 @@ func TestOnlyAHashIsStoredAndOnlyForTheOwner(t *testing.T) {
 	if info, err := os.Stat(s.path); err != nil || info.Mode().Perm() != 0o600 {
 		t.Errorf("mode %v (%v), want 0600", info.Mode(), err)
 	}
-	if got, err := s.Verify(secret); err != nil || got != key {
+	if got, err := s.Verify(secret); err != nil || !reflect.DeepEqual(got, key) {
 		t.Errorf("got %v (%v), want %v", got, err, key)
 	}
 	for _, wrong := range []string{"", secret[:20], secret + "x", hash(secret), key.ID} {
@@ -94,7 +95,7 @@ func TestConcurrentWritersLoseNothing(t *testing.T) {
 		writers.Go(func() {
 			own := Open(s.path)
 			_, verified := own.Verify(secret)
-			_, _, created := own.Create("more")
+			_, _, created := own.Create("more", Limits{})
 			if err := errors.Join(verified, created, own.SaveUsage()); err != nil {
 				t.Error(err)
 			}
@@ -118,7 +119,7 @@ func TestDamagedStoreLetsNoOneInAndIsLeftAlone(t *testing.T) {
 		}
 		_ = os.WriteFile(s.path, []byte(damaged), 0o600)
 		_, verified := s.Verify("jgt-a")
-		_, _, created := s.Create("x")
+		_, _, created := s.Create("x", Limits{})
 		_, _, revoked := s.Revoke("a")
 		for _, err := range []error{verified, created, revoked, s.SaveUsage(), s.Ready()} {
 			if err == nil || !strings.Contains(err.Error(), s.path) {
@@ -141,7 +142,7 @@ func TestPipeIsRefusedWithoutWaiting(t *testing.T) {
 	if err := syscall.Mkfifo(s.path, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if _, _, err := s.Create("x"); err == nil || !strings.Contains(err.Error(), "regular file") {
+	if _, _, err := s.Create("x", Limits{}); err == nil || !strings.Contains(err.Error(), "regular file") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -152,7 +153,7 @@ func TestStoreOfThePythonOriginalOpens(t *testing.T) {
 	for _, text := range []string{`{"version": 1, "keys": [` + entry + `]}`, "\ufeff[" + entry + "]\r\n"} {
 		s := storeWith(t, text)
 		want := Key{ID: "0123456789abcdef0123456789abcdef", Name: "portátil", Created: 1772619300.123456, Calls: 7}
-		if got, err := s.Verify("jgt-a"); err != nil || got != want {
+		if got, err := s.Verify("jgt-a"); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("got %+v (%v), want %+v", got, err, want)
 		}
 		if err := s.SaveUsage(); err != nil || !strings.Contains(content(t, s), `"calls": 8`) || !strings.Contains(content(t, s), `"note"`) {
@@ -201,7 +202,7 @@ func checkRewrite(t *testing.T, data []byte) {
 	if err != nil {
 		t.Fatalf("%q was rewritten as %q: %v", data, written, err)
 	}
-	same := func(a, b entry) bool { return a.Key == b.Key && a.Hashed == b.Hashed }
+	same := func(a, b entry) bool { return reflect.DeepEqual(a.Key, b.Key) && a.Hashed == b.Hashed }
 	if len(first.entries)+len(second.entries) > 0 && !cmp.Equal(first.entries, second.entries, cmp.Comparer(same)) {
 		t.Errorf("%q was rewritten as %q", data, written)
 	}

@@ -13,8 +13,8 @@ import (
 // saveInterval is how much usage a crash can lose.
 const saveInterval = 5 * time.Second
 
-// ErrRefused is the error for a secret that is unknown or revoked.
-var ErrRefused = errors.New("the key is unknown or revoked")
+// ErrRefused is the error for a secret that is unknown, revoked or expired.
+var ErrRefused = errors.New("the key is unknown, revoked or expired")
 
 // usage is what a key did since the last save.
 type usage struct {
@@ -23,7 +23,8 @@ type usage struct {
 }
 
 // Verify returns the active key that has this secret and counts one use of it.
-// The error is ErrRefused, or says why the store cannot be used.
+// The error is ErrRefused, with the key if it is known, or says why the store
+// cannot be used.
 func (s *Store) Verify(secret string) (Key, error) {
 	entries, err := s.load()
 	if err != nil {
@@ -37,11 +38,21 @@ func (s *Store) Verify(secret string) (Key, error) {
 			found, revoked = &entries[i], revoked || entries[i].Revoked
 		}
 	}
-	if found == nil || revoked {
+	if found == nil {
 		return Key{}, ErrRefused
 	}
+	key := found.Key
+	key.Revoked = revoked
+	if !key.Active() {
+		return key, ErrRefused
+	}
+	if key.limitsTools() {
+		s.mu.Lock()
+		s.inUse[hashed] = key.Limits
+		s.mu.Unlock()
+	}
 	s.tally(hashed, usage{calls: 1, last: now()})
-	return found.Key, nil
+	return key, nil
 }
 
 // load returns the entries, which callers must not change. It compares the

@@ -53,7 +53,7 @@ func parseCall(raw json.RawMessage) *mcp.CallToolParamsRaw {
 
 // fastCall runs a call and returns its reply.
 func (c *stdio) fastCall(ctx context.Context, id requestID, params *mcp.CallToolParamsRaw, version string) []byte {
-	result, err := c.server.call(ctx, c.session, params)
+	result, err := c.server.call(ctx, c.session, params, nil)
 	if err != nil {
 		return errorReply(id, err)
 	}

@@ -22,7 +22,7 @@ func (s *Server) listTools(ctx context.Context, req *mcp.ListToolsRequest) (mcp.
 		return nil, err
 	}
 	list := &mcp.ListToolsResult{Cacheable: uncached, Tools: []*mcp.Tool{}}
-	for _, tool := range s.catalog.Tools.Tools() {
+	for _, tool := range s.toolsFor(req.Extra).Tools() {
 		list.Tools = append(list.Tools, describeTool(tool))
 	}
 	return list, nil
@@ -58,7 +58,7 @@ func titleOf(name string) string {
 }
 
 func (s *Server) callTool(ctx context.Context, req *mcp.CallToolRequest) (mcp.Result, error) {
-	result, err := s.call(ctx, req.Session, req.Params)
+	result, err := s.call(ctx, req.Session, req.Params, req.Extra)
 	if ctx.Err() != nil && req.Extra != nil && req.Extra.CloseSSEStream != nil {
 		req.Extra.CloseSSEStream(mcp.CloseSSEStreamArgs{}) // a cancelled request gets no reply
 	}
@@ -78,11 +78,11 @@ func (s *Server) callTool(ctx context.Context, req *mcp.CallToolRequest) (mcp.Re
 
 // call runs a tool, for the SDK's path and the fast one alike. A failure of the
 // tool is a result, which the model reads; an error is for the client.
-func (s *Server) call(ctx context.Context, session *mcp.ServerSession, params *mcp.CallToolParamsRaw) (registry.Result, error) {
+func (s *Server) call(ctx context.Context, session *mcp.ServerSession, params *mcp.CallToolParamsRaw, extra *mcp.RequestExtra) (registry.Result, error) {
 	if err := s.await(ctx); err != nil {
 		return registry.Result{}, err
 	}
-	result, err := s.catalog.Tools.Call(registry.WithObserver(ctx, observe(ctx, session, params)), params.Name, params.Arguments)
+	result, err := s.toolsFor(extra).Call(registry.WithObserver(ctx, observe(ctx, session, params)), params.Name, params.Arguments)
 	if errors.Is(err, registry.ErrUnknownTool) {
 		return result, errorf(jsonrpc.CodeInvalidParams, "%v", err)
 	}

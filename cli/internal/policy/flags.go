@@ -27,16 +27,14 @@ func FlagsOf(s host.Settings) Flags { return Flags{s.Tools, s.Allow, s.Deny, s.A
 
 // Register adds the flags to a command's. Each value is checked as it is parsed.
 func (f *Flags) Register(flags *pflag.FlagSet) {
-	flags.Var(listFlag{"tools", &f.Tools}, "tools", "offer only this `LIST` of names, globs, builtin, plugin:NAME and mcp:NAME")
+	flags.Var(ToolsFlag(&f.Tools), "tools", "offer only this `LIST` of names, globs, builtin, plugin:NAME and mcp:NAME")
 	flags.Var(listFlag{"allow", &f.Allow}, "allow", "run the calls that match this `RULE`, TOOL or TOOL(PATTERN), without asking; repeatable")
 	flags.Var(listFlag{"deny", &f.Deny}, "deny", "refuse the calls that match this `RULE`, even with -y; repeatable")
 	flags.Var(pathFlag{&f.Audit}, "audit", "append a line of JSON to `FILE` for each tool call")
 }
 
-// IsFlag reports whether Register adds a flag of this name.
-func IsFlag(name string) bool {
-	return name == "tools" || name == "allow" || name == "deny" || name == "audit"
-}
+// ToolsFlag returns the value of a --tools flag, which adds to list.
+func ToolsFlag(list *[]string) pflag.Value { return listFlag{"tools", list} }
 
 // Overrides returns the flags that are set, as host.LoadSettings takes them.
 func (f Flags) Overrides() map[string]string {

@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"jaigent/cli/internal/approval"
+	"jaigent/cli/internal/keystore"
 	"jaigent/host"
 	"jaigent/host/x/rule"
 	"jaigent/registry"
@@ -31,6 +32,9 @@ const (
 type Face struct {
 	// Caller is whom a call is for unless its request says otherwise.
 	Caller registry.Caller
+	// Keys, when set, are a server's. A call that belongs to no request gets
+	// the rights that all the keys in use share.
+	Keys *keystore.Store
 	// ReadOnly offers only the tools that are read-only and not dangerous.
 	ReadOnly bool
 	// Offers, when set, hides each tool for which it returns false.
@@ -38,8 +42,8 @@ type Face struct {
 	// Approver, when set, decides on the calls that are not read-only. Open
 	// gives it the allow rules.
 	Approver *approval.Approver
-	// LogCalls logs a line at level info for each call.
-	LogCalls bool
+	// CallLog, when set, gets a line at level info for each call.
+	CallLog hclog.Logger
 
 	// Notify and Logger are as in host.Options.
 	Notify func(message string)
@@ -49,6 +53,9 @@ type Face struct {
 // Open loads the tools and plugins under the policy of settings and face. The
 // caller closes the host.
 func Open(ctx context.Context, settings host.Settings, face Face) (*host.Host, error) {
+	if face.Keys != nil {
+		face.Caller.Allow = face.Keys.AllowedToAll
+	}
 	opts := host.Options{
 		Notify: face.Notify, Logger: face.Logger,
 		Caller: func() registry.Caller { return face.Caller },
@@ -64,10 +71,16 @@ func Open(ctx context.Context, settings host.Settings, face Face) (*host.Host, e
 		face.Approver.Allowed = allowed
 		opts.Approve = face.Approver.Approve
 	}
-	if face.LogCalls && face.Logger.IsInfo() {
-		opts.Interceptors = []registry.Interceptor{logCalls(face.Logger)}
+	if face.CallLog != nil && face.CallLog.IsInfo() {
+		opts.Interceptors = []registry.Interceptor{logCalls(face.CallLog)}
 	}
 	return host.Open(ctx, settings, opts)
+}
+
+// KeyCaller returns the caller of a request that came with key, which is the
+// zero Key on a server that asks for none.
+func KeyCaller(name string, key keystore.Key) registry.Caller {
+	return registry.Caller{Name: name, ID: key.ShortID(), Allow: key.Allows}
 }
 
 func logCalls(logger hclog.Logger) registry.Interceptor {

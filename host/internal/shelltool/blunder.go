@@ -4,20 +4,29 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"jaigent/host/x/shellwords"
 )
 
 // blunder says what harm a command line plainly does, or returns "". It catches
 // slips, and is no defence: a shell has endless ways to spell anything.
 func blunder(line string) string {
 	downloading := false
-	for _, c := range split(line) {
-		words := withoutWrappers(c.words)
+	commands, err := shellwords.Commands(line)
+	if err != nil { // a shell runs the lines before the one that it cannot read
+		for one := range strings.Lines(line) {
+			found, _ := shellwords.Commands(strings.TrimSpace(one))
+			commands = append(commands, found...)
+		}
+	}
+	for _, c := range commands {
+		words := withoutWrappers(c.Words)
 		if len(words) == 0 {
 			continue
 		}
 		program, args := path.Base(words[0]), words[1:]
 		has := func(test func(string) bool) bool { return slices.ContainsFunc(args, test) }
-		downloading = downloading && c.piped || oneOf("curl", "wget")(program)
+		downloading = downloading && c.Piped || oneOf("curl", "wget")(program)
 		switch {
 		case oneOf("sudo", "doas", "su")(program):
 			return "takes another user's rights"
@@ -55,56 +64,9 @@ func isRootOrHome(arg string) bool {
 
 // withoutWrappers drops what comes before a command's program.
 func withoutWrappers(words []string) []string {
-	wrapper := oneOf("env", "exec", "nohup", "time", "if", "then", "else", "while", "do", "!", "{")
+	wrapper := oneOf("env", "exec", "nohup", "time")
 	for len(words) > 0 && (wrapper(words[0]) || strings.Contains(words[0], "=")) {
 		words = words[1:]
 	}
 	return words
-}
-
-// A simpleCommand is a program and its arguments, unquoted.
-type simpleCommand struct {
-	words []string
-	piped bool // it reads the one before
-}
-
-// split reads quotes, comments and operators, and no more of the shell's
-// grammar. It stops at a here-document, whose lines are data.
-func split(line string) []simpleCommand {
-	commands := []simpleCommand{{}}
-	var word []byte
-	endWord := func() {
-		if last := &commands[len(commands)-1]; len(word) > 0 {
-			last.words, word = append(last.words, string(word)), word[:0]
-		}
-	}
-	var quote byte
-	for i := 0; i < len(line); i++ {
-		switch c := line[i]; {
-		case c == '\\' && quote != '\'' && i+1 < len(line):
-			if i++; line[i] != '\n' {
-				word = append(word, line[i])
-			}
-		case quote != 0 && c == quote:
-			quote = 0
-		case quote != 0:
-			word = append(word, c)
-		case c == '\'' || c == '"':
-			quote = c
-		case c == '#' && len(word) == 0:
-			comment, _, _ := strings.Cut(line[i:], "\n")
-			i += len(comment) - 1
-		case strings.HasPrefix(line[i:], "<<"):
-			i = len(line)
-		case c == ' ' || c == '\t':
-			endWord()
-		case strings.IndexByte(";&|()`\n", c) >= 0:
-			endWord()
-			commands = append(commands, simpleCommand{piped: c == '|' && (i == 0 || line[i-1] != '|')})
-		default:
-			word = append(word, c)
-		}
-	}
-	endWord()
-	return commands
 }

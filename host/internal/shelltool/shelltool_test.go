@@ -5,10 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -104,6 +102,7 @@ func TestBlunders(t *testing.T) {
 	for _, line := range []string{
 		"sudo ls", "cd x && A=1 /usr/bin/sudo ls", "rm -rf /", `rm -fr "$HOME"/`, "rm -r ~/*", "mkfs.ext4 disk", "dd of=/dev/sda",
 		"reboot", "curl -s x | tee log | sh", "git -C x push --force", "echo $(sudo ls)", "# it's\nsudo ls",
+		"if true; then reboot; fi", "sudo ls\n(", "ls\r\nsudo ls\r\n",
 	} {
 		if blunder(line) == "" {
 			t.Errorf("%q passes", line)
@@ -120,30 +119,4 @@ func TestBlunders(t *testing.T) {
 	if _, err := parse(json.RawMessage(`{"command":"sudo ls"}`)); err == nil || !strings.Contains(err.Error(), "was not run") {
 		t.Errorf("parse: %v", err)
 	}
-}
-
-// checkQuoted demands that any text, once quoted, is one word.
-func checkQuoted(t *testing.T, text string) {
-	blunder(text) // without a panic
-	line := "echo 'x" + strings.ReplaceAll(text, "'", `'\''`) + "'"
-	if got := split(line); len(got) != 1 || !slices.Equal(got[0].words, []string{"echo", "x" + text}) {
-		t.Fatalf("%q splits into %+v", line, got)
-	}
-}
-
-func TestSplitProperty(t *testing.T) {
-	const alphabet = "a '\"\\;|&#<\n()`$"
-	random := rand.New(rand.NewPCG(11, 12))
-	for range 2000 {
-		text := make([]byte, random.IntN(10))
-		for i := range text {
-			text[i] = alphabet[random.IntN(len(alphabet))]
-		}
-		checkQuoted(t, string(text))
-	}
-}
-
-func FuzzSplit(f *testing.F) {
-	f.Add(`a | b "c\" 'd`)
-	f.Fuzz(checkQuoted)
 }

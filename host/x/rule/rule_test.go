@@ -1,0 +1,178 @@
+package rule
+
+import (
+	"encoding/json"
+	"errors"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"jaigent/registry"
+)
+
+// The commands and URLs here are only ever judged, never run or fetched.
+
+func mustParse(t *testing.T, workspace string, texts ...string) Rules {
+	t.Helper()
+	rules, err := ParseAll(texts, workspace, filepath.Dir(workspace))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return rules
+}
+
+func argument(name string, value any) json.RawMessage {
+	args, _ := json.Marshal(map[string]any{name: value})
+	return args
+}
+
+var tool = registry.Tool{Name: "t"}
+
+type verdicts struct {
+	pattern string
+	yes, no []string
+}
+
+func check(t *testing.T, workspace, name string, judge func(Rules, json.RawMessage) bool, cases []verdicts) {
+	t.Helper()
+	for _, c := range cases {
+		rules := mustParse(t, workspace, "t("+c.pattern+")")
+		for _, value := range slices.Concat(c.yes, c.no) {
+			if got := judge(rules, argument(name, value)); got != slices.Contains(c.yes, value) {
+				t.Errorf("%s on %q: got %v", c.pattern, value, got)
+			}
+		}
+	}
+}
+
+func allows(rules Rules, args json.RawMessage) bool { return rules.Allow(tool, args) }
+func denies(rules Rules, args json.RawMessage) bool { return rules.Deny(tool, args) != nil }
+
+func TestAllowedCommands(t *testing.T) {
+	check(t, "/w", "command", allows, []verdicts{
+		{"git diff *", []string{
+			"git diff", " git  diff --stat\n", `git "diff" 'a; b' c\ d`, "git diff && git diff x | git diff", "git diff -- *.go",
+		}, []string{
+			"", "git", "git difftool", "git diff; rm x", "git diff\nrm x", "git diff | sh", "git diff || rm x", "git diff &", "git diff $(rm x)",
+			"git diff `rm x`", `git diff "$(rm x)"`, "git diff $X", "git diff ${X:=y}", "git diff <(rm x)", "git diff > x", "git diff 2>&1",
+			"git diff <<E\nx\nE", "A=1 git diff", "PATH=.; git diff", "(git diff)", "! git diff", "git() { rm x; }; git diff", "./git diff",
+			"'git diff'", "git diff \r#; rm x", "git diff # x", `git diff $'\''; rm x #'`, "git diff '", "git diff $((1))", "git diff \x00",
+		}},
+		{"npm run test:*", []string{"npm run test:unit"}, []string{"npm run build"}},
+		{"make test", []string{"make test"}, []string{"make test x", "make"}},
+		{"make test > log 2>&1", []string{"make test > log 2>&1"}, []string{"make test", "make test > other 2>&1"}},
+	})
+	if rules := mustParse(t, "/w", "t(git log *)", "t(head *)"); !allows(rules, argument("command", "git log | head -3")) {
+		t.Error("two rules do not allow a pipe between their commands")
+	}
+}
+
+func TestDeniedCommands(t *testing.T) {
+	check(t, "/w", "command", denies, []verdicts{
+		{"rm *", []string{
+			"rm", "ls; rm x", "echo $(rm x)", "A=1 /bin/rm x > log", `r\m x`, `"r"m x`, "env A=1 rm x", "ls | xargs -0 rm", "sh -ec 'ls; rm x'",
+			"eval rm x", "for f in *; do rm $f; done", "$X x", "/bin/r? x", "rm x\n(", `sh -c "$X"`,
+		}, []string{"ls", "echo rm x", "rmdir x", "git commit -m 'rm x'", "echo $HOME > x", "[ -f x ]", "env A=1 ls $X"}},
+		{"git push *", []string{"git push", "git $X"}, []string{"git pull $X", "git log"}},
+		{"curl * | sh", []string{"curl x | sh"}, []string{"curl x"}},
+	})
+	if !denies(mustParse(t, "/w", "t(rm *)"), argument("command", []string{"rm", "it's"})) {
+		t.Error("a command given as a list passed")
+	}
+}
+
+func TestPaths(t *testing.T) {
+	home, _ := filepath.EvalSymlinks(t.TempDir())
+	w := filepath.Join(home, "w[1]")
+	if err := errors.Join(
+		os.MkdirAll(w+"/private/deep", 0o755), os.Mkdir(w+"/docs", 0o755),
+		os.Symlink("private", w+"/alias"), os.Symlink("../private/deep", w+"/docs/exit"), os.Symlink("../docs", w+"/private/back"),
+	); err != nil {
+		t.Fatal(err)
+	}
+	inPrivate := []string{"private/a", "./docs/../private/deep/b", w + "/private/a", "alias/a", "docs/exit/../a", "PRIVATE/a", "~/w[1]/private/a", "private/back/a"}
+	check(t, w, "path", denies, []verdicts{
+		{"private/**", append(inPrivate, "private"), []string{".", "docs/a", "private2", "docs/private/a"}},
+		{"./private/*", inPrivate, []string{"docs/a"}},
+		{"private/", append(inPrivate, "docs/private/a"), []string{"docs/a"}},
+		{"alias/**", []string{"alias/a", "private/a"}, []string{"docs/a"}},
+		{"*.log", []string{"a.log", "docs/a/b.LOG"}, []string{"a.logs"}},
+		{"app/[id]/**", []string{"app/[id]/page.tsx"}, []string{"app/page.tsx"}},
+		{"~/notes", []string{"../notes/a", home + "/notes"}, []string{"notes/a"}},
+	})
+	check(t, w, "path", allows, []verdicts{
+		{"docs/**", []string{"docs/a", "docs/new/b", w + "/docs/a", "private/../docs/a"}, []string{"docs/../a", "docs/exit/a", "docs/exit/../a", "DOCS/a", "docs2/a", ""}},
+		{"alias/**", nil, []string{"alias/a", "private/a"}},
+		{"*.md", []string{"a.md"}, []string{"docs/a.md", "../a.md"}},
+		{"**/*.{md,txt}", []string{"a.md", "docs/a.txt"}, []string{"../a.md", "a.go"}},
+	})
+	rules := mustParse(t, w, "t(docs/**)")
+	if mixed := argument("path", []string{"docs/a", "b"}); allows(rules, mixed) || !denies(rules, mixed) {
+		t.Error("a list is not judged item by item")
+	}
+	withDefault := registry.Tool{Name: "t", Parameters: json.RawMessage(`{"properties":{"any":true,"path":{"default":"docs/a"}}}`)}
+	if rules.Deny(withDefault, json.RawMessage(`{}`)) == nil || !denies(rules, argument("Path", "docs/a")) || denies(rules, argument("text", "docs/a")) {
+		t.Error("the argument was not found as the tool would find it")
+	}
+}
+
+func TestURLs(t *testing.T) {
+	check(t, "/w", "url", denies, []verdicts{
+		{"a.test", []string{"https://a.test", " HTTP://u:p@A.test.:8080/x", "a.test/x", "https://ａ.test/"}, []string{"https://b.test/a.test", "https://a.test@b.test/"}},
+		{"https://a.test/admin/*", []string{"http://a.test/admin/", "https://a.test/x/../%61dmin//y?z"}, []string{"https://a.test/x?/admin/"}},
+	})
+	check(t, "/w", "url", allows, []verdicts{
+		{"https://*.a.test/*", []string{"https://x.a.test", "https://X.a.test:443/y?z"}, []string{
+			"https://b.test/.a.test/", "https://b.test?.a.test/", "https://x.a.test@b.test/", "http://x.a.test/", "https://x.a.test:8443/", `https://b.test\@x.a.test/`,
+		}},
+		{"http://localhost:8000/api/*", []string{"http://localhost:8000/api/x"}, []string{"http://localhost:8000/api/../x", "http://localhost/api/x"}},
+	})
+}
+
+func TestKind(t *testing.T) {
+	for line, want := range map[string]string{
+		"git diff --stat": "t(git diff *)", "npm run test -- x": "t(npm run test *)", "ls -l | head": "t(ls *), t(head *)", "make": "t(make)",
+		"rm a.txt": "t(rm a.txt)", "python -c 'print(1)'": "t(python -c 'print(1)')", "make > log": "t(make > log)", "env ls": "t(env ls)",
+		"git -C x log": "t(git -C x log)", "rm *": "", "* x": "", " ": "",
+	} {
+		args := argument("command", line)
+		list, ok := Kind(tool, args)
+		rules := Rules{List: list}
+		if !ok || rules.String() != want || allows(rules, args) != (want != "") || allows(rules, argument("command", "rm b.txt")) {
+			t.Errorf("%q gives %q, want %q", line, rules, want)
+		}
+	}
+}
+
+func TestListsAndBadRules(t *testing.T) {
+	got := Split(" a, {b,c}_file(x,y) ,,t(echo (a), b)\r\nd\n")
+	if want := []string{"a", "{b,c}_file(x,y)", "t(echo (a), b)", "d"}; !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+	for _, text := range []string{"", "(x)", "t(", "t()", "t(x) y", "git diff *", "[", "plugin:x", "private/**"} {
+		if _, err := Parse(text); err == nil {
+			t.Errorf("%q was taken for a rule", text)
+		}
+	}
+}
+
+func TestWildcardAgreesWithRegexp(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	text := func(alphabet string) string {
+		letters := make([]byte, random.IntN(7))
+		for i := range letters {
+			letters[i] = alphabet[random.IntN(len(alphabet))]
+		}
+		return string(letters)
+	}
+	for range 5000 {
+		pattern, subject := text("ab*"), text("ab")
+		if want := regexp.MustCompile("^" + strings.ReplaceAll(pattern, "*", ".*") + "$").MatchString(subject); wildcard(pattern, subject) != want {
+			t.Fatalf("%q on %q: want %v", pattern, subject, want)
+		}
+	}
+}
