@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,11 +14,9 @@ import (
 
 	"jaigent/registry/x/clip"
 	"jaigent/registry/x/jsontext"
-	"jaigent/registry/x/suggest"
 )
 
-// maxStrays is more unknown arguments than an error has room to name.
-const maxStrays = 50
+var errTooDeep = errors.New("the arguments nest more than " + strconv.Itoa(MaxDepth) + " levels")
 
 // splitArguments returns the members of args, and args as a plain object.
 func splitArguments(args json.RawMessage) (map[string]json.RawMessage, json.RawMessage, error) {
@@ -31,7 +28,7 @@ func splitArguments(args json.RawMessage) (map[string]json.RawMessage, json.RawM
 	case !utf8.Valid(args):
 		return nil, nil, errors.New("the arguments are not UTF-8")
 	case jsontext.TooDeep(args):
-		return nil, nil, fmt.Errorf("the arguments nest more than %d levels", MaxDepth)
+		return nil, nil, errTooDeep
 	case args[0] == '"': // some clients send the object as a string of JSON
 		var text string
 		if json.Unmarshal(args, &text) == nil && (text == "" || strings.HasPrefix(strings.TrimSpace(text), "{")) {
@@ -59,50 +56,26 @@ func (s *schema) validate(args json.RawMessage) (json.RawMessage, error) {
 	if err != nil {
 		return nil, err
 	}
-	var problems, strays []string
-	mended := false
-	for name, value := range fields {
-		types, declared := s.properties[name]
-		if !declared {
-			if s.closed {
-				strays = append(strays, name)
-			}
-			continue
+	if holdsHugeNumber(args, fields) {
+		path, _ := parseValue(args).hugeNumberPath()
+		return nil, problemsError(outOfRange(path))
+	}
+	if s.full == nil && s.fitsAsItIs(fields) {
+		return args, nil
+	}
+	return s.check(args, walk{mend: true})
+}
+
+// holdsHugeNumber looks at each field, which spares long text a second reading.
+func holdsHugeNumber(args json.RawMessage, fields map[string]json.RawMessage) bool {
+	unread := len(args)
+	for _, field := range fields {
+		if hasHugeNumber(field) {
+			return true
 		}
-		if typeOf(value)&types != 0 {
-			continue
-		}
-		if fixed, ok := mend(value, types); ok {
-			fields[name], mended = fixed, true
-		} else if typeOf(value) == typeNull && !slices.Contains(s.required, name) {
-			delete(fields, name) // how models leave an optional argument out
-			mended = true
-		} else {
-			problems = append(problems, fmt.Sprintf("%q must be %v, not %s", name, types, clip.Brief(string(value), 40)))
-		}
+		unread -= len(field)
 	}
-	slices.Sort(problems)
-	slices.Sort(strays)
-	for _, name := range strays[:min(len(strays), maxStrays)] {
-		problems = append(problems, s.unknown(name))
-	}
-	for _, name := range s.required {
-		if fields[name] == nil {
-			problems = append(problems, s.missing(name, fields))
-		}
-	}
-	if len(problems) > 0 {
-		return nil, errors.New(clip.Brief(strings.Join(problems, "; "), 1000))
-	}
-	if mended {
-		if args, err = jsontext.Marshal(fields); err != nil {
-			return nil, err
-		}
-	}
-	if s.full != nil {
-		return args, s.validateFully(args)
-	}
-	return args, nil
+	return unread > maxDigits && hasHugeNumber(args) // a repeated name hides its first value
 }
 
 // checkResult holds a structured result to its schema, mending nothing: MCP
@@ -111,54 +84,55 @@ func (s *schema) checkResult(structured json.RawMessage) error {
 	if len(structured) == 0 {
 		return errors.New("it is not a JSON value of that type")
 	}
-	fields, _, err := splitArguments(structured)
+	fields, structured, err := splitArguments(structured)
 	if err != nil {
 		return err
 	}
-	for name, value := range fields {
-		if types, declared := s.properties[name]; declared && typeOf(value)&types == 0 {
-			if _, whole := mend(value, types); !whole || typeOf(value) == typeString {
-				return fmt.Errorf("%q must be %v", name, types)
-			}
-		}
+	if s.full == nil && s.fitsAsItIs(fields) || s.full != nil && validateWith(s.full, structured) == nil {
+		return nil
 	}
-	_, err = s.validate(structured)
+	_, err = s.check(structured, walk{})
 	return err
 }
 
-func (s *schema) unknown(name string) string {
-	if len(s.properties) == 0 {
-		return fmt.Sprintf("unknown argument %q (the tool takes none)", clip.Brief(name, 80))
-	}
-	return fmt.Sprintf("unknown argument %q (want %s)", clip.Brief(name, 80), strings.Join(s.names(), ", "))
-}
-
-func (s *schema) missing(name string, fields map[string]json.RawMessage) string {
-	strays := slices.DeleteFunc(slices.Sorted(maps.Keys(fields)), func(given string) bool {
-		return s.properties[given] != 0 || len(given) > 80
-	})
-	if typo := suggest.Nearest(name, strays); typo != "" {
-		return fmt.Sprintf("%q is required (got %q)", name, typo)
-	}
-	return fmt.Sprintf("%q is required", name)
-}
-
-func (s *schema) validateFully(args json.RawMessage) error {
-	instance, err := decode(args)
-	if err == nil {
-		err = s.full.Validate(instance)
-	}
-	if err == nil {
-		return nil
-	}
-	// The library wraps its reason once per level: "validating /properties/x: …".
-	// The innermost place that is an argument says the most.
-	where := ""
-	for inner := errors.Unwrap(err); inner != nil; err, inner = inner, errors.Unwrap(inner) {
-		place := strings.TrimSuffix(err.Error(), ": "+inner.Error())
-		if path, ok := strings.CutPrefix(place, "validating /properties/"); ok {
-			where = strconv.Quote(strings.NewReplacer("/properties/", ".", "/items", "[]").Replace(path)) + ": "
+// fitsAsItIs checks the names and the types of the arguments on their raw JSON.
+func (s *schema) fitsAsItIs(fields map[string]json.RawMessage) bool {
+	for name, value := range fields {
+		property, declared := s.root.properties[name]
+		if declared && typeOf(value)&property.types == 0 || !declared && s.root.closed {
+			return false
 		}
 	}
-	return errors.New(where + clip.Brief(err.Error(), 400))
+	return !slices.ContainsFunc(s.root.required, func(name string) bool { return fields[name] == nil })
+}
+
+// check walks the arguments for their structure. If the library refuses what
+// comes of that, a second walk with the limits finds the place or a better mend.
+func (s *schema) check(args json.RawMessage, w walk) (json.RawMessage, error) {
+	out := w.run(s.root, args)
+	mended := args
+	if out.mends > 0 {
+		mended = out.value.appendTo(nil)
+	}
+	if out.mends > 0 && jsontext.TooDeep(mended) {
+		return nil, errTooDeep
+	}
+	if s.full == nil || slices.ContainsFunc(out.problems, func(p problem) bool { return p.final }) {
+		if len(out.problems) > 0 {
+			return nil, problemsError(out.problems...)
+		}
+		return mended, nil
+	}
+	err := validateWith(s.full, mended)
+	switch {
+	case err == nil:
+		return mended, nil
+	case !w.limits:
+		w.limits = true
+		return s.check(args, w)
+	case len(out.problems) > 0:
+		return nil, problemsError(out.problems...)
+	}
+	path, reason := libraryReason(err)
+	return nil, problemsError(problem{path: path, text: ": " + reason})
 }

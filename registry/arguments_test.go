@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
@@ -28,15 +29,15 @@ func TestArguments(t *testing.T) {
 		huge:                        huge,
 		`"{\"n\":1}"`:               `{"n":1}`,
 		`{"ids":"[4,5]","s":"[4]"}`: `{"ids":[4,5],"s":"[4]"}`,
-		`{"n":"7","b":"true"}`:      `{"b":true,"n":7}`,
+		`{"n":"7","b":"true"}`:      `{"n":7,"b":true}`,
 		`{"n":5.0,"s":"\ud800<"}`:   `{"n":5,"s":"\ud800<"}`,
 		`{"o":"{\"k\":1}"}`:         `{"o":{"k":1}}`,
 		`{"n":null,"ids":null}`:     `{"ids":null}`,
 		`{"n":1.5}`:                 `!"n" must be an integer, not 1.5`,
-		`{"n":-1}`:                  `!"n": minimum`,
+		`{"n":-1}`:                  `!"n": want at least 0, not -1`,
 		`{"s":7}`:                   `!"s" must be a string`,
-		`{"ids":["a"]}`:             `!"ids"`,
-		`{"o":{}}`:                  `!missing properties`,
+		`{"ids":["a"]}`:             `!"ids[0]" must be an integer, not "a"`,
+		`{"o":{}}`:                  `!"o.k" is required`,
 		`{"x":1}`:                   `!unknown argument "x" (want any, b, ids, n, o, s)`,
 		`[1]`:                       `!must be a JSON object`,
 		`{"s":`:                     `!not valid JSON`,
@@ -49,6 +50,74 @@ func TestArguments(t *testing.T) {
 			t.Errorf("%.60s: got %.200s, want %.60s", args, result.Text, want)
 		}
 	}
+}
+
+const nested = `{"type":"object","additionalProperties":false,"properties":{
+	"rows":{"type":"array","items":{"$ref":"#/$defs/row"}},
+	"counts":{"type":"object","additionalProperties":{"type":"integer"}},
+	"pet":{"oneOf":[
+		{"type":"object","required":["kind"],"properties":{"kind":{"const":"cat"},"lives":{"type":"integer"}}},
+		{"type":"object","required":["kind","name"],"properties":{"kind":{"const":"dog"},"name":{"type":"string"}}}]},
+	"from":{"type":"string","x-jaigent-aliases":["from_"]},
+	"own":{"anyOf":[{"type":"array","maxItems":1,"x-jaigent-checked":true},{"type":"null"}]}},
+	"$defs":{"row":{"type":"object","additionalProperties":false,"required":["n"],"properties":{
+		"n":{"type":"integer","maximum":9}, "x":{"type":"number"}, "ok":{"type":"boolean"},
+		"size":{"enum":["s","m"]}, "note":{"type":"string","minLength":1}, "next":{"$ref":"#/$defs/row"}}}}}`
+
+func TestArgumentsAtAnyDepth(t *testing.T) {
+	r := New(Options{})
+	if err := r.Register(Tool{Name: "t", Parameters: json.RawMessage(nested), Func: echo}); err != nil {
+		t.Fatal(err)
+	}
+	if tool, _ := r.Lookup("t"); strings.Contains(string(tool.Parameters), "x-jaigent") {
+		t.Errorf("callers see %s", tool.Parameters)
+	}
+	for _, c := range [][2]string{
+		{`{"rows":[{"n":5.0}]}`, `{"rows":[{"n":5}]}`},
+		{`{"rows":["{\"n\":\"+05\",\"ok\":\"Yes\",\"x\":\".5\"}"]}`, `{"rows":[{"n":5,"ok":true,"x":0.5}]}`},
+		{`{"rows":[{"n":1,"x":"","ok":null,"size":"","next":{"n":"2","ok":0}}]}`, `{"rows":[{"n":1,"next":{"n":2,"ok":false}}]}`},
+		{`{"counts":{"z":"1","\ud800":2,"a":3}}`, `{"counts":{"z":1,"\ud800":2,"a":3}}`},
+		{`{"pet":{"kind":"cat","lives":"9"}}`, `{"pet":{"kind":"cat","lives":9}}`},
+		{`{"from_":"a"}`, `{"from":"a"}`},
+		{`{"own":"1,2"}`, `{"own":"1,2"}`},
+		{`{"own":"[1,2]"}`, `{"own":[1,2]}`},
+		{`{"from_":"a","from":"b"}`, `!unknown argument "from_"`},
+		{`{"rows":[{"n":1},{"n":1,"next":{"n":10}}]}`, `!"rows[1].next.n": want at most 9, not 10`},
+		{`{"rows":[{"n":""}]}`, `!"rows[0].n" must be an integer, not ""`},
+		{`{"rows":[{"n":1,"note":""}]}`, `!"rows[0].note": want a length of at least 1`},
+		{`{"rows":[{"n":1,"size":"xl"}]}`, `!"rows[0].size": want "s" or "m", not "xl"`},
+		{`{"rows":[{"n":1,"nxt":1}]}`, `!unknown argument "rows[0].nxt" (want n, next,`},
+		{`{"counts":{"a":true}}`, `!"counts.a" must be an integer`},
+		{`{"pet":{}}`, `!"pet.kind" is required, and must be "cat" or "dog"`},
+		{`{"pet":{"kind":"cow"}}`, `!"pet.kind" must be "cat" or "dog", not "cow"`},
+		{`{"pet":{"kind":"dog"}}`, `!"pet.name" is required`},
+		{`{"rows":[{"n":1,"x":1e999999}]}`, `!"rows[0].x" is out of range`},
+		{`{"rows":[{"n":1,"x":"1e-999999"}]}`, `!"rows[0].x" is out of range`},
+		{`{"own":` + strings.Repeat("9", maxDigits+1) + `,"own":1}`, `!"own" is out of range`},
+		{`{"own":"[1e999999]"}`, `!"own[0]" is out of range`},
+		{`{"own":` + strings.Repeat("9", maxDigits+1) + `}`, `!"own" is out of range`},
+	} {
+		result, _ := r.Call(t.Context(), "t", json.RawMessage(c[0]))
+		complaint, fails := strings.CutPrefix(c[1], "!")
+		if result.IsError != fails || fails && !strings.Contains(result.Text, complaint) || !fails && result.Text != c[1] {
+			t.Errorf("%.80s: got %.200s, want %s", c[0], result.Text, c[1])
+		}
+	}
+}
+
+func FuzzValueIsWrittenBackAsItCame(f *testing.F) {
+	for _, seed := range []string{nested, `{"":[[],{},[{"a":"\ud800"}],-1.50e3], "b" : null}`, `"a"`} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, text []byte) {
+		var want bytes.Buffer
+		if json.Compact(&want, text) != nil {
+			return
+		}
+		if got := parseValue(text).appendTo(nil); !bytes.Equal(got, want.Bytes()) {
+			t.Errorf("%q came back as %q", text, got)
+		}
+	})
 }
 
 func TestArgumentsFromText(t *testing.T) {
@@ -79,7 +148,7 @@ func agrees(t *testing.T, schemaText, args []byte) (passed bool) {
 	if s.full, err = resolve(s.text); err != nil {
 		return false
 	}
-	if err := s.validateFully(accepted); err != nil {
+	if err := validateWith(s.full, accepted); err != nil {
 		t.Errorf("schema %s accepted %s as %s: %v", schemaText, args, accepted, err)
 	}
 	return true

@@ -1,9 +1,9 @@
 package registry
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 
 	"jaigent/registry/x/jsontext"
@@ -27,10 +27,8 @@ func (t Tool) ArgumentsFromText(base json.RawMessage, values map[string][]string
 		return nil, err
 	}
 	for name, texts := range values {
-		types, declared := s.properties[name]
-		if !declared {
-			types = typeAny
-		}
+		property := cmp.Or(s.root.properties[name], s.root.others, &outline{types: typeAny})
+		types := property.types
 		if len(texts) == 1 {
 			fields[name] = fromText(texts[0], types)
 			if types&typeArray == 0 || typeOf(fields[name])&types != 0 || strings.HasPrefix(texts[0], "[") {
@@ -41,7 +39,7 @@ func (t Tool) ArgumentsFromText(base json.RawMessage, values map[string][]string
 		}
 		items := make([]json.RawMessage, len(texts))
 		for i, text := range texts {
-			items[i] = fromText(text, s.items[name])
+			items[i] = fromText(text, property.itemTypes(i))
 		}
 		fields[name], _ = jsontext.Marshal(items)
 	}
@@ -52,13 +50,6 @@ func fromText(text string, types typeSet) json.RawMessage {
 	if types&typeString == 0 {
 		if value, ok := reread(text, types); ok {
 			return value
-		}
-		switch word := strings.ToLower(text); {
-		case types&typeBoolean == 0:
-		case slices.Contains([]string{"true", "yes", "on", "1"}, word):
-			return json.RawMessage("true")
-		case slices.Contains([]string{"false", "no", "off", "0"}, word):
-			return json.RawMessage("false")
 		}
 	}
 	value, _ := jsontext.Marshal(text)

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import os
 
-from jaigent._json import dumps
-from jaigent._results import plain
 from jaigent.errors import ToolError
 
 _SIGNATURES = (
@@ -75,16 +73,6 @@ class Resource(Content):
 
     def __str__(self) -> str:
         return self.content if isinstance(self.content, str) else f"[resource: {self.uri}, {len(self.content)} bytes]"
-
-
-def as_parts(value: object) -> dict[str, object] | None:
-    """Return a result's parts and its plain text, unless it holds no Content."""
-    items = value if isinstance(value, (list, tuple)) else [value]
-    if not any(isinstance(item, Content) for item in items):
-        return None
-    pieces = [item if isinstance(item, (Content, str)) else dumps(item, plain) for item in items]
-    parts = [piece.part() if isinstance(piece, Content) else {"kind": "text", "text": piece} for piece in pieces]
-    return {"text": "\n".join(map(str, pieces)), "parts": parts}
 
 
 def _base64(data: bytes) -> str:

@@ -8,6 +8,10 @@ if TYPE_CHECKING:
     from typing import Any
 
 
+#: How a key that was not a str ends.
+_KEY_ENDINGS = [end + '": ' for end in (*"0123456789", "true", "false", "null")]
+
+
 class _Options:
     strict = True
     object_hook = object_pairs_hook = None
@@ -38,14 +42,27 @@ def loads(data: bytes) -> Any:
     return json.loads(data)
 
 
-def dumps(value: object, default: Callable[[Any], object] = _refuse) -> str:
-    """Do as json.dumps(value, ensure_ascii=False, default=default)."""
+def dumps(value: object, default: Callable[[Any], object] = _refuse, *, strict: bool = False) -> str:
+    """Do as json.dumps(value, ensure_ascii=False, default=default, allow_nan=not strict)."""
     if _accelerated:
-        encode = make_encoder({}, default, encode_basestring, None, ": ", ", ", False, False, True)
+        encode = make_encoder({}, default, encode_basestring, None, ": ", ", ", False, False, not strict)
         return "".join(encode(value, 0))
     import json
 
-    return json.dumps(value, ensure_ascii=False, default=default)
+    return json.dumps(value, ensure_ascii=False, default=default, allow_nan=not strict)
+
+
+def may_repeat_a_key(value: object, text: str) -> bool:
+    """Say whether text, the JSON of a value, may have one name for two keys, as for 1 and "1"."""
+    if not any(ending in text for ending in _KEY_ENDINGS):
+        return False
+    if not _accelerated:
+        return True
+    try:  # sorting fails on a dict whose keys are of mixed types
+        make_encoder({}, _refuse, encode_basestring, None, ":", ",", True, False, True)(value, 0)
+    except TypeError:
+        return True
+    return False
 
 
 def utf8(text: str) -> bytes:

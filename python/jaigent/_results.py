@@ -2,96 +2,90 @@
 
 from __future__ import annotations
 
-import sys
-
-from jaigent._json import dumps, loads, utf8
+from jaigent._json import dumps, may_repeat_a_key
 from jaigent.errors import ToolError
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+_MAX_CAUSES = 5
 
 
 def shape(value: object, *, typed: bool) -> tuple[bytes, str]:
-    """Return the kind of a result (text, json or parts) and its text."""
+    """Return the kind of a result (text, json, parts or error) and its text.
+
+    Raises ToolError for a value that has no form but its address in memory.
+    """
     if type(value) is str:
         return b"text", value
-    if (content := sys.modules.get("jaigent._content")) and (parts := content.as_parts(value)):
-        return b"parts", dumps(parts)
-    if isinstance(value, str):
-        return b"text", str.__str__(value)
-    if hasattr(value, "__next__") and hasattr(value, "send"):
-        value = list(value)  # type: ignore[call-overload]  # a generator has done nothing yet
-    try:
-        text = _typed_json(value) if typed else dumps(value, _fields_or_text)
-    except (TypeError, ValueError, RecursionError):
-        return b"text", str(value)
-    if typed and text.startswith('"'):  # a Path, a date or the like reads better bare
-        return b"text", loads(utf8(text))
-    return b"json", text
-
-
-def _typed_json(value: object) -> str:
-    try:
-        return dumps(value, plain)
-    except TypeError:  # a key that is a date, an Enum or the like
-        return dumps(_with_text_keys(value))
-
-
-def _with_text_keys(value: Any) -> object:
-    if isinstance(value, dict):
-        return {key if isinstance(key, str) else str(plain(key)): _with_text_keys(item) for key, item in value.items()}
-    if isinstance(value, (list, tuple)):
-        return [_with_text_keys(item) for item in value]
-    return value if value is None or isinstance(value, (str, int, float)) else _with_text_keys(plain(value))
-
-
-def _fields_or_text(value: Any) -> object:
-    kind = type(value)
-    if hasattr(kind, "__dataclass_fields__"):
-        return {field.name: getattr(value, field.name) for field in sys.modules["dataclasses"].fields(value)}
-    if hasattr(kind, "model_json_schema"):
-        return value.model_dump(mode="json", by_alias=True)
-    return str(value)
-
-
-def plain(value: Any) -> object:
-    """Return the JSON form of a value that JSON has no type for."""
-    if (enum := sys.modules.get("enum")) and isinstance(value, enum.Enum):
-        return value.value
-    if hasattr(type(value), "isoformat"):
-        return value.isoformat()
-    if isinstance(value, (set, frozenset)):
+    if value is None or type(value) in (dict, list, int, float, bool):
         try:
-            return sorted(value)
-        except TypeError:
-            return list(value)
-    kind, abc = type(value), sys.modules["_collections_abc"]
-    if hasattr(kind, "to_dicts"):  # a polars table
-        return value.to_dicts()
-    if hasattr(kind, "iterrows"):  # a pandas table, whose index is data unless it only counts
-        counts = type(value.index).__name__ == "RangeIndex" or (value.index.name is None and value.index.dtype == int)
-        return (value if counts else value.reset_index()).to_dict("records")
-    if hasattr(kind, "to_dict") and hasattr(kind, "tolist"):  # a pandas Series
-        return value.to_dict()
-    if hasattr(kind, "tolist"):  # numpy's numbers and arrays
-        return value.tolist()
-    if isinstance(value, abc.Mapping):
-        return dict(value)
-    listed = (abc.Sequence, abc.Set, abc.ValuesView, abc.Iterator)
-    if isinstance(value, listed) and not isinstance(value, (bytes, bytearray)):
-        return list(value)
-    return _fields_or_text(value)
+            text = dumps(value, strict=True)
+            if not text.isascii():
+                text.encode()  # refuses a lone surrogate
+            if not may_repeat_a_key(value, text):
+                return b"json", text
+        except (TypeError, ValueError, RecursionError):
+            pass
+    from jaigent._convert.result import shape_any
+
+    return shape_any(value, typed=typed)
+
+
+def plain(value: object) -> object:
+    """Return the JSON form of a value that JSON has no type for."""
+    from jaigent._convert.values import Converter
+
+    return Converter(typed=True).convert(value)
 
 
 def describe(error: BaseException) -> str:
-    """Name an exception and give its message, even if its __str__ raises."""
+    """Name an exception and give its message, with those of its members and its causes."""
+    return _describe(error, set())
+
+
+def _describe(error: BaseException, seen: set[int]) -> str:
+    seen.add(id(error))
+    if members := _members(error):
+        texts = list(dict.fromkeys(_describe(member, seen) for member in members[: _MAX_CAUSES * 4]))[:_MAX_CAUSES]
+        if len(members) > 1:
+            texts[0] = f"{len(members)} errors: {texts[0]}"
+        message = str(getattr(error, "message", ""))
+        return ("" if message.startswith("unhandled errors in a") else f"{message}: ") + "; ".join(texts)
+    text = _headline(error)
+    if isinstance(error, (ToolError, SystemExit)):
+        return text
+    links = []
+    while (cause := _cause(error)) is not None and id(cause) not in seen:
+        seen.add(id(cause))
+        verb = "caused by" if cause is error.__cause__ else "while handling"
+        is_group = bool(_members(cause))
+        if is_group or (message := _message(cause)) == "" or message not in _message(error):
+            links.append(f"; {verb} {_describe(cause, seen) if is_group else _headline(cause)}")
+        error = cause
+    # The first cause of all says the most, so a long chain loses its middle.
+    return text + "".join(links[:-1][: _MAX_CAUSES - 1] + links[-1:])
+
+
+def _cause(error: BaseException) -> BaseException | None:
+    return error.__cause__ if error.__suppress_context__ else error.__context__
+
+
+def _members(error: BaseException) -> list[BaseException]:
+    """Return the leaves of an exception group, be it Python's own or the backport for 3.10."""
+    if not any(base.__name__ == "BaseExceptionGroup" for base in type(error).__mro__):
+        return []
+    return [leaf for member in getattr(error, "exceptions", ()) for leaf in _members(member) or [member]]
+
+
+def _message(error: BaseException) -> str:
+    try:
+        return str(error)
+    except BaseException:
+        return ""
+
+
+def _headline(error: BaseException) -> str:
     if isinstance(error, SystemExit):
         return f"SystemExit: it called sys.exit({error.code!r})"
-    try:
-        message = str(error)
-    except BaseException:
-        message = ""
+    message = _message(error)
     if isinstance(error, ToolError) and message:
         return message
     return f"{type(error).__name__}: {message}" if message else type(error).__name__

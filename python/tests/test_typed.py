@@ -1,12 +1,16 @@
 """Schemas from hints. Run with and without `from __future__ import annotations`."""
 
+import contextlib
 import importlib.util
+import io
 import sys
 import textwrap
 import types
 import unittest
 
 from jaigent import ToolError, ToolRegistry
+from jaigent._typed.core import CHECKED_HERE
+from jaigent._typed.decorator import leftover_methods
 
 PRELUDE = """
 import collections.abc as abc, dataclasses, datetime as dt, decimal, enum, functools, pathlib, typing, uuid
@@ -66,7 +70,13 @@ HINTS = [
     ("dt.date", DATE, "2027-01-31", "dt.date(2027, 1, 31)"),
     ("dt.datetime", None, "2027-01-31T09:30:00Z", "dt.datetime(2027, 1, 31, 9, 30, tzinfo=dt.timezone.utc)"),
     ("dt.time", None, "09:30:00", "dt.time(9, 30)"),
-    ("decimal.Decimal", STRING, "0.10", "decimal.Decimal('0.10')"),
+    ("decimal.Decimal", {"anyOf": [STRING, {"type": "number"}]}, "0.10", "decimal.Decimal('0.10')"),
+    ("decimal.Decimal", None, 12.5, "decimal.Decimal('12.5')"),
+    ("decimal.Decimal | float", None, 1, "1.0"),
+    ("str | decimal.Decimal", None, "1", "'1'"),
+    ("dt.timedelta", None, "-1 day, 23:00:00", "dt.timedelta(hours=-1)"),
+    ("dt.timedelta", None, "90", "dt.timedelta(seconds=90)"),
+    ("bytes", STRING, "ñ", "'ñ'.encode()"),
     ("uuid.UUID", None, "0" * 32, "uuid.UUID(int=0)"),
     ("Annotated[int, 'How many.']", INTEGER | {"description": "How many."}, 1, "1"),
     ("Node", None, {"name": "a", "children": [{"name": "b"}]}, "Node('a', [Node('b')])"),
@@ -99,7 +109,7 @@ class Evaluated(unittest.TestCase):
                 self.assertEqual(registry.call("f", {"x": given}), repr(eval(received, names)))
 
     def test_hints_that_cannot_be_expressed(self):
-        for hint in ("Callable[[], int]", "bytes", "complex", "list[type]", "dict[float, int]", "'Unknown'"):
+        for hint in ("Callable[[], int]", "list[type]", "dict[tuple[int], int]", "'Unknown'"):
             with self.subTest(hint), self.assertRaisesRegex(ToolError, "tool 'f', parameter 'x'"):
                 self.load(f"def f(x: {hint}): ...")
         with self.assertRaisesRegex(ToolError, "parameter 'rest'"):
@@ -128,25 +138,115 @@ class Evaluated(unittest.TestCase):
         self.assertEqual(node["properties"]["children"]["items"], {"$ref": "#/$defs/Node"})
         self.assertEqual((node["required"], node["properties"]["name"]["description"]), (["name"], "Its label."))
 
-    def test_results(self):
-        for source, text in (
-            ("{dt.date(2027, 1, 31): {Colour.RED}}", '{"2027-01-31": ["red"]}'),
-            ("__import__('array').array('i', [1])", "[1]"),
-            ("(n for n in {'a': 1}.values())", "[1]"),
-            ("pathlib.Path('a')", "a"),
+    def test_every_kind_of_callable(self):
+        setup = """
+            import inspect
+            def scale(factor: int, x: int): return factor * x
+            def with_db(x: int, db: type, token: str): return 3 * x
+            def logged(function): return functools.wraps(function)(lambda *a, **k: function(*a, **k))
+            def signed(**arguments): return 3 * arguments["x"]
+            signed.__signature__ = inspect.signature(functools.partial(scale, 3))
+            @dataclasses.dataclass(frozen=True)
+            class Frozen:
+                factor: int
+                def __call__(self, x: int): return self.factor * x
+            class Slotted:
+                __slots__ = ()
+                async def __call__(self, x: int): return 3 * x
+            class Methods:
+                class Three(enum.IntEnum): TWO = 2
+                def nested(self, x: "Three"): return 3 * x.value
+                def scale(self, factor: int, x: int): return factor * x
+                part = functools.partialmethod(scale, 3)
+                @tool
+                @logged
+                def wrapped(self, x: int): return 3 * x
+                @tool
+                @staticmethod
+                def static_in(x: int): return 3 * x
+                @staticmethod
+                @tool
+                def static_out(x: int): return 3 * x
+                @tool
+                @classmethod
+                def class_in(cls, x: int): return 3 * x
+                @classmethod
+                @tool
+                def class_out(cls, x: int): return 3 * x
+            @functools.singledispatch
+            def single(x: int): return 3 * x
+        """
+        for source, name in (
+            ("tool(name='triple')(functools.partial(scale, 3))", "triple"),
+            ("logged(functools.partial(scale, 3))", "scale"),
+            ("functools.partial(Methods().scale, 3)", "scale"),
+            ("functools.cache(functools.partial(scale, 3))", "scale"),
+            ("functools.update_wrapper(functools.partial(scale, 3), scale)", "scale"),
+            ("tool(Frozen(3))", "Frozen"),
+            ("tool(Slotted())", "Slotted"),
+            ("signed", "signed"),
+            ("single", "single"),
+            ("Methods().part", None),
+            *((f"Methods().{name}", name) for name in ("nested", "wrapped", "static_in", "static_out")),
+            *((f"Methods.{name}", name) for name in ("class_in", "class_out")),
         ):
-            self.assertEqual(self.load(f"def f(): return {source}")[0].call("f"), text)
+            with self.subTest(source):
+                registry, _ = self.load(textwrap.dedent(setup) + f"f = {source}")
+                (tool,) = registry
+                self.assertEqual((tool.name, list(tool.parameters["properties"])), (name or tool.name, ["x"]))
+                self.assertEqual(registry.call(tool.name, {"x": 2}), "6")
+        registry, _ = self.load(textwrap.dedent(setup) + "f = functools.partial(with_db, db=int, token='secret')")
+        self.assertEqual(registry.get("with_db").parameters["properties"], {"x": INTEGER, "token": STRING})
+        self.assertEqual(registry.call("with_db", {"x": 2}), "6")
 
-    @unittest.skipUnless(importlib.util.find_spec("pandas"), "needs pandas")
-    def test_tables(self):
-        for source, text in (
-            ("table.n.sum()", "3"),
-            ("table", '[{"k": "a", "n": 1}, {"k": "b", "n": 2}]'),
-            ("table.groupby('k').sum()", '[{"k": "a", "n": 1}, {"k": "b", "n": 2}]'),
-            ("[table.set_index('k').n, table.n.values]", '[{"a": 1, "b": 2}, [1, 2]]'),
-        ):
-            setup = "import pandas; table = pandas.DataFrame({'k': ['a', 'b'], 'n': [1, 2]})"
-            self.assertEqual(self.load(f"{setup}\ndef f(): return {source}")[0].call("f"), text)
+    def test_methods_that_nothing_registers(self):
+        _, names = self.load("""
+            class Shop:
+                @tool
+                def price(self): ...
+                @tool
+                @classmethod
+                def hours(cls): ...
+            def f(): ...
+        """)
+        shop = names["Shop"]
+        marked = [shop.price, shop.hours.__func__]
+        with self.assertRaisesRegex(ToolError, r"write registry.register\(Shop\(\).price\)"):
+            leftover_methods(marked, has_register=True, has_tools=False)
+        with contextlib.redirect_stderr(io.StringIO()) as notices:
+            self.assertEqual(leftover_methods(marked, has_register=False, has_tools=False), [shop.hours])
+        self.assertIn("Shop.price is a method", notices.getvalue())
+        ToolRegistry().extend([shop().price, shop.hours])
+        self.assertEqual(leftover_methods(marked, has_register=True, has_tools=True), [])
+
+    def test_generics(self):
+        registry, names = self.load("""
+            T, U = TypeVar("T"), TypeVar("U", bound=dt.date)
+            @dataclasses.dataclass
+            class Page(Generic[T]):
+                items: list[T]
+                next: "Page[T] | None" = None
+            @dataclasses.dataclass
+            class Dated(Page[dt.date], Generic[T]):
+                label: Optional[T] = None
+            def f(a: Page[int], b: Dated[Colour], c: U): return repr((a, b, c))
+        """)
+        day = "2027-01-31"
+        given = {"a": {"items": [], "next": {"items": [1]}}, "b": {"items": [day], "label": "red"}, "c": day}
+        want = "(Page([], Page([1])), Dated([dt.date(2027, 1, 31)], None, Colour.RED), dt.date(2027, 1, 31))"
+        self.assertEqual(registry.call("f", given), repr(eval(want, names)))
+        given["a"]["next"]["items"].append("x")
+        self.assertIn('"a.next.items[1]": want integer', registry.call("f", given))
+
+    def test_keywords(self):
+        registry, _ = self.load("def f(**days: dt.date): return repr(days)")
+        self.assertEqual(registry.get("f").parameters["additionalProperties"], DATE)
+        self.assertEqual(registry.call("f", {"a": "2027-01-31"}), "{'a': datetime.date(2027, 1, 31)}")
+        if sys.version_info >= (3, 11):
+            registry, _ = self.load("def f(**place: Unpack[Place]): return repr(place)")
+            self.assertEqual(registry.get("f").parameters["properties"], {"day": DATE})
+            self.assertEqual(registry.call("f", {"day": "2027-01-31"}), "{'day': datetime.date(2027, 1, 31)}")
+            self.assertEqual(registry.call("f", {"day": ""}), "{}")
 
     @unittest.skipUnless(importlib.util.find_spec("pydantic"), "needs pydantic")
     def test_pydantic_checks_its_own(self):
@@ -187,15 +287,70 @@ class Evaluated(unittest.TestCase):
                 return {"total": x.lines[0].price * n, "tag": tag, "order": x}
         """)
         parameters = registry.get("f").parameters
-        self.assertEqual(parameters["properties"]["n"], {"type": "integer", "minimum": 1, "description": "Copies."})
-        self.assertEqual(parameters["properties"]["tag"], {"type": "string", "maxLength": 3, "default": "t"})
+        n, tag = parameters["properties"]["n"], parameters["properties"]["tag"]
+        self.assertEqual(n, {"type": "integer", "minimum": 1, "description": "Copies.", CHECKED_HERE: True})
+        self.assertEqual(tag, {"type": "string", "maxLength": 3, "default": "t", CHECKED_HERE: True})
         self.assertIn("Order.Line", parameters["$defs"])
         self.assertNotIn("(?!", str(parameters))
         self.assertEqual(
             registry.call("f", {"x": {"lines": [{"price": "1.5"}]}, "n": 2}),
             '{"total": "3.0", "tag": "t", "order": {"lines": [{"price": "1.5"}]}}',
         )
-        self.assertIn('"x": lines: 0: price', registry.call("f", {"x": {"lines": [{"price": -1}]}, "n": 2}))
+        self.assertIn(
+            '"x.lines[0].price": Input should be greater', registry.call("f", {"x": {"lines": [{"price": -1}]}, "n": 2})
+        )
+
+    @unittest.skipUnless(importlib.util.find_spec("pydantic"), "needs pydantic")
+    def test_aliases(self):
+        registry, _ = self.load("""
+            from pydantic import AliasChoices, Field
+            def f(
+                from_: Annotated[str, Field(alias="from")],
+                n: int = Field(1, validation_alias=AliasChoices("count", "size")),
+                place: Annotated[Place, Field(description="Where.")] = {},
+            ):
+                return f"{from_} {n}"
+        """)
+        parameters = registry.get("f").parameters
+        self.assertEqual(
+            (list(parameters["properties"]), parameters["required"]), (["from", "count", "place"], ["from"])
+        )
+        self.assertEqual(registry.call("f", {"from": "a", "size": 2}), "a 2")
+        self.assertEqual(registry.call("f", {"from_": "a", "count": ""}), "a 1")
+
+    @unittest.skipUnless(importlib.util.find_spec("pydantic"), "needs pydantic")
+    def test_slips_inside_a_model(self):
+        registry, _ = self.load("""
+            from pydantic import BaseModel
+            class Line(BaseModel):
+                day: dt.date | None = None
+                n: int = 1
+                counts: dict[str, int] = {}
+            def f(x: list[Line]): return x
+        """)
+        given = [{"day": "", "n": None, "counts": '{"n": 2}'}]
+        self.assertEqual(registry.call("f", {"x": given}), '[{"day": null, "n": 1, "counts": {"n": 2}}]')
+        self.assertIn('"x[0].counts.n": Input should', registry.call("f", {"x": [{"counts": {"n": None}}]}))
+
+    @unittest.skipUnless(importlib.util.find_spec("pydantic"), "needs pydantic")
+    def test_local_models(self):
+        registry, _ = self.load("""
+            from pydantic import BaseModel
+            def make():
+                class Order(BaseModel):
+                    line: "Line"
+                class Line(BaseModel):
+                    n: int
+                @tool
+                def f(x: Order): return x
+                return f
+            f = make()
+        """)
+        self.assertEqual(registry.call("f", {"x": {"line": {"n": 1}}}), '{"line": {"n": 1}}')
+
+    def test_the_context_of_another_library(self):
+        with self.assertRaisesRegex(ToolError, "write: from jaigent import Context"):
+            self.load("Context = type('Context', (), {'__module__': 'fastmcp.server'})\ndef f(ctx: Context): ...")
 
 
 class Postponed(Evaluated):

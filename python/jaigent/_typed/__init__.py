@@ -1,5 +1,14 @@
 """Make a tool of a typed function.
 
-Nothing here imports typing, inspect or dataclasses unless the plugin has: a hint
+Nothing here imports typing, inspect or dataclasses for a plain function: a hint
 can only come from a module that is already loaded, so sys.modules is enough.
+
+Each module imports only from the lines below its own:
+
+    decorator                          @tool
+    signature                          a callable's schemas, and the call
+    hints, parameters                  which module compiles a hint; what a callable takes
+    classes, text, models              records and enums; what travels as text; pydantic
+    compound, constraints, names       unions and containers; Annotated; names in hints
+    core, docstring                    what they all share
 """

@@ -1,98 +1,125 @@
-"""Hints that are classes: enums, paths, dates, dataclasses, TypedDicts and models."""
+"""Hints that have a name: enums, aliases, dataclasses, TypedDicts and NamedTuples, generic or not."""
 
 from __future__ import annotations
 
 import sys
 
 from jaigent._typed import docstring
-from jaigent._typed.compound import choice
-from jaigent._typed.hints import MISSING, Compiler, Field, Mismatch, Unsupported, convert_fields, loaded, object_schema
+from jaigent._typed.compound import choice, row
+from jaigent._typed.core import (
+    CHECKED_HERE,
+    MISSING,
+    Compiler,
+    Field,
+    Mismatch,
+    Unsupported,
+    convert_fields,
+    loaded,
+    object_schema,
+    special_form,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterator
     from typing import Any
 
-    from jaigent._typed.hints import Compiled, Convert
-
-#: Classes that travel as text: module, class, JSON Schema format and an example.
-_TEXT = (
-    ("pathlib", "PurePath", "", "notes/today.md"),
-    ("datetime", "datetime", "date-time", "2027-01-31T09:30:00Z"),  # before date, its base
-    ("datetime", "date", "date", "2027-01-31"),
-    ("datetime", "time", "time", "09:30:00"),
-    ("uuid", "UUID", "uuid", "8c0e5c1e-2f6b-4d0a-9b57-3c1d2e4f5a6b"),
-    ("decimal", "Decimal", "", "12.50"),
-)
+    from jaigent._typed.core import Compiled, Convert
 
 
-def compile_class(compiler: Compiler, hint: Any) -> Compiled:
-    if type(hint).__name__ == "TypeAliasType":
-        return _named(compiler, hint, lambda compiler, alias: compiler.compile(alias.__value__))
-    if isinstance(hint, type) and not hasattr(hint, "__origin__"):
-        if _extends(hint, "enum", "Enum"):
-            return choice(hint)  # type: ignore[arg-type]
-        for module, name, format, example in _TEXT:
-            if _extends(hint, module, name):
-                return _text(compiler, hint, format, example)
-        if hasattr(hint, "__get_pydantic_core_schema__"):
-            from jaigent._typed.models import compile_model
-
-            return compile_model(compiler, hint)
-        if hasattr(hint, "__dataclass_fields__"):
-            return _named(compiler, hint, _dataclass)
-        if hasattr(hint, "__required_keys__"):
-            return _named(compiler, hint, _typed_dict)
-    name = hint.__name__ if type(hint) is type else repr(hint)
-    raise Unsupported(
-        f"cannot describe {name} in JSON Schema; "
-        "use str, int, float, bool, list, dict, Literal, Enum, Path, a date, a dataclass or a TypedDict"
-    )
+def compile_class(compiler: Compiler, hint: Any) -> Compiled | None:
+    kind = getattr(hint, "__origin__", hint)
+    if type(kind).__name__ == "TypeAliasType":
+        return _named(compiler, hint, _alias)
+    if not isinstance(kind, type):
+        return None
+    if (enum := loaded("enum", "Enum")) is not MISSING and issubclass(kind, enum):
+        return _enum(compiler, kind)
+    if hasattr(kind, "__dataclass_fields__"):
+        return _named(compiler, hint, _dataclass)
+    if hasattr(kind, "__required_keys__"):
+        return _named(compiler, hint, _typed_dict)
+    if issubclass(kind, tuple) and hasattr(kind, "_fields"):
+        return _named(compiler, hint, _named_tuple)
+    return None
 
 
-def _extends(kind: type, module: str, name: str) -> bool:
-    base = loaded(module, name)
-    return base is not MISSING and issubclass(kind, base)
+def _enum(compiler: Compiler, kind: Any) -> Compiled:
+    schema, convert = choice(kind)
+    if kind._missing_.__func__ is loaded("enum", "Enum")._missing_.__func__:
+        return schema, convert
 
-
-def _text(compiler: Compiler, kind: Any, format: str, example: str) -> Compiled:
-    def convert(value: object) -> object:
+    def convert_any(value: object) -> object:
+        """Let a Flag, or an Enum with a _missing_ of its own, take more than its members."""
         try:
-            if isinstance(value, str) and not hasattr(kind, "fromisoformat"):
-                return kind(value)
-            if isinstance(value, str):  # Python 3.10 does not know the Z
-                return kind.fromisoformat(value[:-1] + "+00:00" if value.endswith(("Z", "z")) else value)
-        except (ValueError, ArithmeticError):
-            pass
-        raise Mismatch(f'want a {kind.__name__} such as "{example}", not {value!r:.40}')
+            return kind(int(value) if schema.get("type") == "integer" and isinstance(value, str) else value)
+        except (ValueError, TypeError, AttributeError):
+            return convert(value)
 
-    # A client would hold a result to RFC 3339, which a time without a zone is not.
-    promised = format and not (compiler.output and format.endswith("time"))
-    return {"type": "string"} | ({"format": format} if promised else {}), convert
+    if compiler.output:
+        return {key: value for key, value in schema.items() if key != "enum"}, convert
+    return schema | {CHECKED_HERE: True}, convert_any
 
 
 def _named(compiler: Compiler, hint: Any, build: Callable[[Compiler, Any], Compiled]) -> Compiled:
     """Compile a type in place, or by reference where it contains itself."""
-    if hint in compiler.entered:
-        name, slot = compiler.entered[hint]
-        compiler.definitions.setdefault(name, {})
-        return {"$ref": f"#/$defs/{name}"}, lambda value: slot[0](value)
-    name = hint.__name__
-    while name in compiler.definitions:
+    for entered, name, slot in compiler.entered:
+        if entered == hint:
+            compiler.definitions.setdefault(name, {})
+            return {"$ref": f"#/$defs/{name}"}, lambda value: slot[0](value)  # noqa: B023
+    name = getattr(hint, "__origin__", hint).__name__
+    if len(compiler.entered) > 40:
+        raise Unsupported(f"{name} nests without end")
+    while name in compiler.definitions or any(name == entry[1] for entry in compiler.entered):
         name += "_"
-    slot: list[Convert] = []  # type: ignore[no-redef]
-    outer = compiler.scope
-    compiler.entered[hint] = name, slot
-    compiler.scope = outer | getattr(sys.modules.get(hint.__module__), "__dict__", {}) | {hint.__name__: hint}
+    converter: list[Convert] = []
+    compiler.entered.append((hint, name, converter))
     try:
         schema, convert = build(compiler, hint)
     finally:
-        compiler.scope = outer
-        del compiler.entered[hint]
-    slot.append(convert)
+        compiler.entered.pop()
+    converter.append(convert)
     if name in compiler.definitions:
         compiler.definitions[name] = schema
     return schema, convert
+
+
+def _inside(compiler: Compiler, hint: Any) -> Compiler:
+    """Return a compiler for the hints written inside a type: with its names and its type arguments."""
+    kind = getattr(hint, "__origin__", hint)
+    variables = getattr(kind, "__type_params__", ())
+    module = getattr(sys.modules.get(kind.__module__), "__dict__", {})
+    is_local = "<locals>" in getattr(kind, "__qualname__", "") and compiler.scope.get("__name__") == kind.__module__
+    nested = {name: value for name, value in getattr(kind, "__dict__", {}).items() if isinstance(value, type)}
+    scope = nested | (module | compiler.scope if is_local else compiler.scope | module)
+    scope |= {named.__name__: named for named in (kind, *variables)}
+
+    inner = type(compiler)(scope, output=compiler.output)
+    inner.definitions, inner.entered = compiler.definitions, compiler.entered
+    arguments = map(compiler.resolve, getattr(hint, "__args__", ()))
+    inner.bindings = dict(zip(variables or getattr(kind, "__parameters__", ()), arguments, strict=False))
+    return inner
+
+
+def _lineage(compiler: Compiler, hint: Any) -> Iterator[tuple[type, Compiler]]:
+    """Yield a class and then its bases, each with the compiler for what it declares."""
+    kind, inner = getattr(hint, "__origin__", hint), _inside(compiler, hint)
+    yield kind, inner
+    for base in vars(kind).get("__orig_bases__", kind.__bases__):
+        origin = getattr(base, "__origin__", base)
+        if hasattr(origin, "__dataclass_fields__") or hasattr(origin, "__required_keys__"):
+            yield from _lineage(inner, base)
+
+
+def _owners(compiler: Compiler, hint: Any, table: str) -> dict[str, Compiler]:
+    """Return, for each member in a class's table, the compiler of the class that declared it."""
+    members = getattr(getattr(hint, "__origin__", hint), table)
+    return {
+        name: inner
+        for base, inner in _lineage(compiler, hint)
+        for name, member in getattr(base, table, {}).items()
+        if members.get(name, MISSING) == member
+    }
 
 
 def _member(compiler: Compiler, owner: type, name: str, hint: Any, default: Any = MISSING) -> Field:
@@ -102,36 +129,66 @@ def _member(compiler: Compiler, owner: type, name: str, hint: Any, default: Any 
         raise Unsupported(f"{owner.__name__}.{name}: {error}") from None
 
 
-def _dataclass(compiler: Compiler, kind: Any) -> Compiled:
+def _alias(compiler: Compiler, hint: Any) -> Compiled:
+    return _inside(compiler, hint).compile(getattr(hint, "__origin__", hint).__value__)
+
+
+def _dataclass(compiler: Compiler, hint: Any) -> Compiled:
     import dataclasses
 
-    fields = {}
+    kind, fields = getattr(hint, "__origin__", hint), {}
     members = dataclasses.fields(kind)
-    for member in kind.__dataclass_fields__.values():
-        hint = member.type
+    owners = _owners(compiler, hint, "__dataclass_fields__")
+    for name, member in kind.__dataclass_fields__.items():
+        declared = member.type
         if member not in members:  # a ClassVar, or an InitVar, which only the constructor takes
-            if compiler.output or "InitVar" not in str(hint):
+            if compiler.output or "InitVar" not in str(declared):
                 continue
-            hint = getattr(compiler.resolve(hint), "type", object)
+            declared = getattr(owners[name].resolve(declared), "type", object)
         if member.init or compiler.output:
             default = MISSING if member.default is dataclasses.MISSING else member.default
-            field = fields[member.name] = _member(compiler, kind, member.name, hint, default)
+            field = fields[name] = _member(owners[name], kind, name, declared, default)
             field.required = compiler.output or (field.required and member.default_factory is dataclasses.MISSING)
 
     def convert(value: object) -> object:
+        values = convert_fields(fields, value)
         try:
-            return kind(**convert_fields(fields, value))
-        except ValueError as error:  # from __post_init__
-            raise Mismatch(str(error)) from None
+            return kind(**values)
+        except (ValueError, AssertionError) as error:  # from __post_init__
+            raise Mismatch(str(error) or type(error).__name__, right_type=True) from None
 
     return object_schema(fields, closed=not compiler.output), convert
 
 
-def _typed_dict(compiler: Compiler, kind: Any) -> Compiled:
-    fields = {}
-    for name, hint in kind.__annotations__.items():
-        field = fields[name] = _member(compiler, kind, name, hint)
+def typed_dict_fields(compiler: Compiler, hint: Any) -> dict[str, Field]:
+    kind, fields = getattr(hint, "__origin__", hint), {}
+    owners = _owners(compiler, hint, "__annotations__")
+    for name, declared in kind.__annotations__.items():
+        field = fields[name] = _member(owners[name], kind, name, declared)
         # __required_keys__ cannot see into hints that are text.
-        form = getattr(getattr(compiler.resolve(hint), "__origin__", None), "_name", None)
-        field.required = form == "Required" or (form != "NotRequired" and name in kind.__required_keys__)
+        declared = owners[name].resolve(declared)
+        while hasattr(declared, "__metadata__") or special_form(declared) == "ReadOnly":
+            declared = declared.__args__[0]
+        form = special_form(declared)
+        field.required &= form == "Required" or (form != "NotRequired" and name in kind.__required_keys__)
+    return fields
+
+
+def _typed_dict(compiler: Compiler, hint: Any) -> Compiled:
+    fields = typed_dict_fields(compiler, hint)
     return object_schema(fields, closed=not compiler.output), lambda value: convert_fields(fields, value)
+
+
+def _named_tuple(compiler: Compiler, hint: Any) -> Compiled:
+    kind, inner = getattr(hint, "__origin__", hint), _inside(compiler, hint)
+    hints = getattr(next(base for base in kind.__mro__ if "_fields" in vars(base)), "__annotations__", {})
+    fields = {
+        name: _member(inner, kind, name, hints.get(name, object), kind._field_defaults.get(name, MISSING))
+        for name in kind._fields
+    }
+    array, convert_array = row([(f.schema, f.convert) for f in fields.values()], len(kind._field_defaults))
+
+    def convert(value: object) -> object:
+        return kind(**convert_fields(fields, value)) if isinstance(value, dict) else kind(*convert_array(value))
+
+    return array if compiler.output else {"anyOf": [object_schema(fields, closed=True), array]}, convert

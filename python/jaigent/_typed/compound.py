@@ -1,17 +1,28 @@
-"""Hints that are built from others: unions, containers and typing's special forms."""
+"""Hints that are built from others: unions, literals and containers."""
 
 from __future__ import annotations
 
 import sys
 
-from jaigent._typed.hints import SCALARS, Compiler, Mismatch, Unsupported, as_json
+from jaigent._typed.core import (
+    MAX_DIGITS,
+    SCALARS,
+    Compiler,
+    Mismatch,
+    Unsupported,
+    as_json,
+    convert_at,
+    is_union,
+    loaded,
+    special_form,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Sequence
     from typing import Any
 
-    from jaigent._typed.hints import Compiled, Schema
+    from jaigent._typed.core import Compiled, Convert, Schema
 
 _abc = sys.modules["_collections_abc"]
 _ARRAYS: dict[Any, Any] = {
@@ -26,38 +37,31 @@ _ARRAYS |= dict.fromkeys((_abc.Sequence, _abc.MutableSequence, _abc.Collection, 
 _OBJECTS = (dict, _abc.Mapping, _abc.MutableMapping)
 
 
-def compile_compound(compiler: Compiler, hint: Any) -> Compiled:
-    origin, args = getattr(hint, "__origin__", hint), getattr(hint, "__args__", ())
-    form = getattr(origin, "_name", None)
-    if hasattr(hint, "__metadata__"):
-        if any(type(item).__module__.startswith("pydantic") for item in hint.__metadata__):
-            from jaigent._typed.models import compile_model
-
-            notes = [item for item in hint.__metadata__ if isinstance(item, str)]
-            schema, convert = compile_model(compiler, hint)
-            return ({"description": notes[-1]} if notes else {}) | schema, convert
-        from jaigent._typed.constraints import constrain
-
-        schema, convert = compiler.compile(origin)
-        return constrain(schema, hint.__metadata__), convert
-    if form == "Union" or type(hint) is type(int | str):
+def compile_compound(compiler: Compiler, hint: Any) -> Compiled | None:
+    origin = getattr(hint, "__origin__", hint)
+    args: tuple[Any, ...] = getattr(hint, "__args__", ())
+    if is_union(hint):
         return _union(compiler, args)
-    if form == "Literal":
+    if special_form(hint) == "Literal":
         return choice(args)
-    if form in ("Required", "NotRequired", "ReadOnly", "Final") and args:
-        return compiler.compile(args[0])
-    if hasattr(hint, "__supertype__"):  # NewType
-        return compiler.compile(hint.__supertype__)
-    if isinstance(origin, type):
-        if origin is tuple and args and args[-1] is not ...:
-            return _row(compiler, args)
-        if origin in _ARRAYS:
-            return _array(compiler, _ARRAYS[origin], args[0] if args else object)
-        if origin in _OBJECTS:
-            return _mapping(compiler, *(args if len(args) == 2 else (str, object)))
-    from jaigent._typed.classes import compile_class
-
-    return compile_class(compiler, hint)
+    if not isinstance(origin, type):
+        return None
+    if origin is tuple and hasattr(hint, "__args__") and ... not in args:
+        return row([compiler.compile(member) for member in args if member != ()])
+    if origin in _ARRAYS or origin is loaded("collections", "deque"):
+        return _array(compiler, _ARRAYS.get(origin, origin), args[0] if args else object)
+    key, value = args if len(args) == 2 else (str, object)
+    if origin in _OBJECTS:
+        return _mapping(compiler, dict, key, value)
+    if origin is loaded("collections", "OrderedDict"):
+        return _mapping(compiler, origin, key, value)
+    if origin is loaded("collections", "Counter"):
+        return _mapping(compiler, origin, args[0] if args else str, int)
+    if origin is loaded("collections", "defaultdict"):
+        factory = getattr(value, "__origin__", value)
+        known = factory in (list, set, dict, tuple, str, int, float, bool)
+        return _mapping(compiler, lambda members: origin(factory if known else None, members), key, value)
+    return None
 
 
 def choice(options: Iterable[Any]) -> Compiled:
@@ -79,21 +83,46 @@ def choice(options: Iterable[Any]) -> Compiled:
 def _union(compiler: Compiler, members: tuple[Any, ...]) -> Compiled:
     branches = [compiler.compile(member) for member in members]
     exact = [member for member in members if member in (int, float, bool)]
+    definitions = compiler.definitions
     # str takes any text, so a date or an Enum beside it gets the first try.
-    order = [convert for schema, convert in sorted(branches, key=lambda branch: branch[0] == {"type": "string"})]
+    order = sorted(branches, key=lambda branch: (_takes_any_text(branch[0]), branch[0] == {"type": "null"}))
 
     def convert(value: object) -> object:
-        if type(value) in exact:
+        if type(value) in exact or (value is None and type(None) in members):
             return value
-        reasons = []
-        for attempt in order:
+        ranked = order
+        if isinstance(value, dict):
+            ranked = sorted(order, key=lambda branch: _distance(branch[0], value, definitions))
+        errors = []
+        for schema, attempt in ranked:
             try:
                 return attempt(value)
             except Mismatch as error:
-                reasons.append(str(error))
-        raise Mismatch(reasons[0])
+                if schema != {"type": "null"}:
+                    errors.append(error)
+        raise next((error for error in errors if error.right_type or error.problems[0][0]), errors[0])
 
-    return {"anyOf": [schema for schema, _ in branches]}, convert
+    schemas = [inner for schema, _ in branches for inner in (schema["anyOf"] if [*schema] == ["anyOf"] else [schema])]
+    return {"anyOf": _distinct(schemas)}, convert
+
+
+def _takes_any_text(schema: Schema) -> bool:
+    return schema == {"type": "string"} or {"type": "number"} in schema.get("anyOf", ())  # such as a Decimal
+
+
+def _distance(schema: Schema, given: dict[str, Any], definitions: dict[str, Schema]) -> tuple[bool, int]:
+    """Rank a branch for an object: first by a tag that fits, then by the members that it knows."""
+    schema = definitions.get(schema.get("$ref", "").rpartition("/")[2], schema)
+    properties = schema.get("properties")
+    if properties is None:
+        return False, 0
+    tags = {name: [tag["const"]] if "const" in tag else tag.get("enum") for name, tag in properties.items()}
+    contradicted = any(tags.get(name) and value not in tags[name] for name, value in given.items())
+    return contradicted, len(given.keys() - properties.keys())
+
+
+def _distinct(schemas: Sequence[Schema]) -> list[Schema]:
+    return [schema for i, schema in enumerate(schemas) if schema not in schemas[:i]]
 
 
 def _items(value: Any) -> list[Any]:
@@ -106,53 +135,63 @@ def _array(compiler: Compiler, build: Any, item: Any) -> Compiled:
     schema, convert_item = compiler.compile(item)
 
     def convert(value: object) -> object:
+        items = [convert_at(i, convert_item, item) for i, item in enumerate(_items(value))]
         try:
-            return build([convert_item(item) for item in _items(value)])
+            return build(items)
         except TypeError as error:  # a set of things that cannot be hashed
             raise Mismatch(str(error)) from None
 
     return {"type": "array", "items": schema}, convert
 
 
-def _row(compiler: Compiler, members: tuple[Any, ...]) -> Compiled:
-    schemas, converters = zip(*map(compiler.compile, members), strict=True)
+def row(members: list[Compiled], optional: int = 0) -> Compiled:
+    """Compile an array with a type for each place, of which the last few may be left out."""
+    schemas, most = [schema for schema, _ in members], len(members)
 
     def convert(value: Any) -> object:
-        if len(_items(value)) != len(converters):
-            raise Mismatch(f"want {len(converters)} items, not {len(value)}")
-        return tuple(convert(item) for convert, item in zip(converters, value, strict=True))
+        if not most - optional <= len(_items(value)) <= most:
+            raise Mismatch(f"want {most} items, not {len(value)}")
+        return tuple(convert_at(i, members[i][1], item) for i, item in enumerate(value))
 
     # Providers insist on "items", and some know no "prefixItems".
-    distinct = [schema for i, schema in enumerate(schemas) if schema not in schemas[:i]]
+    distinct = _distinct(schemas) or [{}]
     items: Schema = (
         {"items": distinct[0]} if len(distinct) == 1 else {"prefixItems": schemas, "items": {"anyOf": distinct}}
     )
-    return {"type": "array", **items, "minItems": len(schemas), "maxItems": len(schemas)}, convert
+    return {"type": "array", **items, "minItems": most - optional, "maxItems": most}, convert
 
 
-def _integer_key(key: str) -> int:
+def _key(convert: Convert, text: str) -> object:
+    """Convert the key of an object, which is text whatever it stands for."""
     try:
-        return int(key)
-    except ValueError:
-        raise Mismatch(f"want an integer as key, not {key!r:.40}") from None
+        return convert(text)
+    except Mismatch as error:
+        refusal = Mismatch(f"bad key: {error}")
+    for read in (int, float, {"true": True, "false": False}.__getitem__) if len(text) <= MAX_DIGITS else ():
+        try:
+            return convert(read(text))
+        except (Mismatch, ValueError, KeyError):
+            pass
+    raise refusal
 
 
-def _mapping(compiler: Compiler, key: Any, value: Any) -> Compiled:
+def _mapping(compiler: Compiler, build: Any, key: Any, value: Any) -> Compiled:
     key_schema, convert_key = compiler.compile(key)
     value_schema, convert_value = compiler.compile(value)
-    if key_schema == {"type": "integer"}:
-        convert_key = _integer_key
-    elif key_schema and key_schema.get("type") != "string":
+    if key_schema.get("type") in ("array", "object"):
         raise Unsupported("the keys of a JSON object are text; use str or int as the key type")
-    elif compiler.output and key_schema and key_schema != {"type": "string"}:
+    if compiler.output and key_schema not in ({}, {"type": "string"}, {"type": "integer"}):
         raise Unsupported("JSON cannot hold these keys")
+
+    def convert_name(name: str) -> object:
+        return _key(convert_key, name)
 
     def convert(given: object) -> object:
         if not isinstance(given, dict):
             raise Mismatch(f"want an object, not {given!r:.40}")
-        return {convert_key(name): convert_value(item) for name, item in given.items()}
+        return build({convert_at(k, convert_name, k): convert_at(k, convert_value, v) for k, v in given.items()})
 
     schema: Schema = {"type": "object"}
-    if "enum" in key_schema:
+    if "enum" in key_schema and key_schema.get("type") == "string":
         schema["propertyNames"] = key_schema
     return schema | ({"additionalProperties": value_schema} if value_schema else {}), convert

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from _thread import get_ident
 
+from jaigent._typed.parameters import layers, name_of, receiver_of
 from jaigent._typed.signature import Signature
 from jaigent.errors import ToolError
 from jaigent.tools.base import Tool, marked_while_loading
@@ -70,12 +71,14 @@ def tool(
     in_plugin = str(caller.f_globals.get("__name__")).startswith(("jaigent_plugin_", "jaigent_helpers_"))
     scope = {} if caller.f_locals is caller.f_globals else dict(caller.f_locals)
 
-    def mark(function: Callable[..., Any]) -> Callable[..., Any]:
+    def mark(function: Any) -> Any:
+        if isinstance(function, (staticmethod, classmethod)):
+            return type(function)(mark(function.__func__))
         if not callable(function) or isinstance(function, type):
             raise ToolError(f'@tool goes on a function, not on {function!r:.40}; to name one, write @tool(name="...")')
-        if hasattr(function, "__self__") or options_of(function):
-            function = _markable(function)  # a bound method, or one function as two tools
-        setattr(function, _MARK, Options(fields | {"dangerous": dangerous, "timeout": timeout}, scope))
+        if hasattr(function, "__self__") or not hasattr(function, "__dict__") or options_of(function):
+            function = _markable(function)  # a bound method, an object with slots, or one function as two tools
+        vars(function)[_MARK] = Options(fields | {"dangerous": dangerous, "timeout": timeout}, scope)
         if in_plugin:  # a library's is a tool only where a plugin imports it by name
             marked_while_loading.get(get_ident(), []).append(function)
         return function
@@ -105,19 +108,49 @@ def collect(values: Iterable[Any], marked: list[Callable[..., Any]]) -> list[Cal
     """
     found = {}
     for value in [*marked, *values]:
-        code = getattr(value, "__code__", None) if (options := options_of(value)) else None
-        if options and not (code and code.co_argcount and code.co_varnames[0] in ("self", "cls")):
+        if (options := options_of(value)) and not receiver_of(value) and not hasattr(value, "__self__"):
             found[options] = value
     return list(found.values())
+
+
+def leftover_methods(
+    marked: list[Callable[..., Any]], *, has_register: bool, has_tools: bool
+) -> list[Callable[..., Any]]:
+    """Deal with the marked methods that a loaded plugin has not registered.
+
+    Without a register function, class methods are returned, bound. Any other is
+    a notice on standard error, or a ToolError if the plugin would have no tool.
+    """
+    bound, notices = [], []
+    for method in marked:
+        if not receiver_of(method) or (options_of(method) or Options({}, {})).built:
+            continue
+        inner = layers(method)[-1]
+        outer, _, name = inner.__qualname__.rpartition(".")
+        owner = outer.rpartition(".")[2] or "Class"
+        attribute: Any = getattr(inner.__globals__.get(owner), name, None)
+        if not has_register and hasattr(attribute, "__self__") and options_of(attribute):
+            bound.append(attribute)
+            continue
+        receiver = owner + ("()" if receiver_of(method) == "self" else "")
+        notices.append(
+            f"{owner}.{name} is a method, so @tool alone does not make it a tool; "
+            f"in register(registry, settings), write registry.register({receiver}.{name})"
+        )
+    if notices and not (bound or has_tools):
+        raise ToolError(notices[0])
+    for notice in notices:
+        print(notice, file=sys.stderr)
+    return bound
 
 
 def build(function: Callable[..., Any]) -> Tool:
     """Make a Tool of a function, marked or not."""
     options = options_of(function) or Options({}, {})
-    if options.built and options.built.func is function:
+    if options.built and options.built.func == function:
         return options.built
     fields = dict(options.fields)
-    name = fields.pop("name", None) or getattr(function, "__name__", "")
+    name = fields.pop("name", None) or name_of(function)
     signature = Signature(name, function, options.scope)
     description = fields.pop("description", None) or signature.description or name.replace("_", " ")
     options.built = Tool(name, description, signature.parameters, function, **fields)

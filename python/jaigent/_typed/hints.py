@@ -1,152 +1,162 @@
-"""Compile a type hint to a JSON Schema and a function from JSON to that type."""
+"""Hand each hint to the module that knows its kind. A scalar needs none of them."""
 
 from __future__ import annotations
 
 import sys
 
-from jaigent._json import dumps, loads, utf8
-from jaigent._results import plain
+from jaigent._typed.core import (
+    MISSING,
+    RESULT_FLOAT,
+    SCALARS,
+    Compiler,
+    Field,
+    Mismatch,
+    Unsupported,
+    as_json,
+    is_union,
+    loaded,
+    scalar,
+    special_form,
+)
+from jaigent.errors import ToolError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from typing import Any
 
-    Schema = dict[str, Any]
-    Convert = Callable[[Any], Any]
-    Compiled = tuple[Schema, Convert]
-
-MISSING: Any = object()
-
-SCALARS: dict[Any, str] = {str: "string", int: "integer", float: "number", bool: "boolean", type(None): "null"}
+    from jaigent._typed.core import Compiled
 
 
-class Unsupported(Exception):
-    """A hint that no schema can express."""
-
-
-class Mismatch(Exception):
-    """A value that cannot become its hinted type."""
-
-
-class Field:
-    """A parameter, or a member of a dataclass or a TypedDict."""
-
-    def __init__(self, schema: Schema, convert: Convert, *, required: bool) -> None:
-        self.schema = schema
-        self.convert = convert
-        self.required = required
-        #: Makes the default, where leaving the argument out would not.
-        self.make_default: Callable[[], object] | None = None
-
-
-def loaded(module: str, name: str) -> Any:
-    """Return module.name, or MISSING if nobody has imported the module."""
-    return getattr(sys.modules.get(module), name, MISSING)
-
-
-class Compiler:
-    """Compiles the hints of one schema, which share its $defs."""
-
-    def __init__(self, scope: dict[str, Any], *, output: bool = False) -> None:
-        self.scope = scope
-        self.output = output
-        self.definitions: dict[str, Schema] = {}
-        #: The named types being compiled, each with the slot for its converter.
-        self.entered: dict[Any, tuple[str, list[Convert]]] = {}
-
-    def finish(self, schema: Schema) -> Schema:
-        return schema | {"$defs": self.definitions} if self.definitions else schema
-
+class HintCompiler(Compiler):
     def resolve(self, hint: Any) -> Any:
-        """Evaluate a hint that was written as text."""
         for _ in range(8):  # text can hold text, and can name itself
             text = getattr(hint, "__forward_arg__", hint)
             if not isinstance(text, str):
                 break
-            try:
-                hint = eval(text, self.scope)
-            except Exception as error:
-                raise Unsupported(f"cannot resolve the hint {text!r} ({error}); import its names at run time") from None
-        return hint
+            home = sys.modules.get(getattr(hint, "__forward_module__", None) or "")
+            foreign = home and home.__name__ != self.scope.get("__name__")
+            hint = self._evaluate(text, self.scope | vars(home) if foreign else self.scope)
+        return self._substitute(hint)
+
+    def _evaluate(self, text: str, scope: dict[str, Any]) -> Any:
+        try:
+            return eval(text, scope)
+        except Exception:
+            from jaigent._typed.names import evaluate
+
+            # A result does without its schema rather than import what the plugin put off.
+            return evaluate(text, scope, may_import=not self.output)
+
+    def _substitute(self, hint: Any) -> Any:
+        if type(hint).__name__ == "TypeVar":
+            return self.bindings[hint] if hint in self.bindings else self._unbound(hint)
+        if isinstance(hint, type) and not hasattr(hint, "__origin__"):
+            generic = getattr(hint, "__pydantic_generic_metadata__", {})
+            variables = [variable for variable in generic.get("parameters", ()) if variable in self.bindings]
+        else:
+            variables = getattr(hint, "__parameters__", []) if hasattr(hint, "__args__") else []
+        try:
+            return hint[tuple(map(self._substitute, variables))] if variables else hint
+        except TypeError as error:
+            raise Unsupported(f"cannot fill in the type variables of {hint!r}: {error}") from None
+
+    def _unbound(self, variable: Any) -> Any:
+        if getattr(variable, "has_default", bool)():
+            return self.resolve(variable.__default__)
+        if variable.__constraints__:
+            return loaded("typing", "Union")[variable.__constraints__]
+        return self.resolve(variable.__bound__ or loaded("typing", "Any"))
 
     def is_context(self, hint: Any) -> bool:
-        context, hint = loaded("jaigent._context", "Context"), self.resolve(hint)
-        return hint is context or set(map(id, getattr(hint, "__args__", ()))) == {id(context), id(type(None))}
+        """Say whether a hint is Context, be it optional, annotated or behind an alias."""
+        hint = self.resolve(hint)
+        if hasattr(hint, "__metadata__"):
+            return self.is_context(hint.__origin__)
+        if is_union(hint):
+            members = [member for member in hint.__args__ if member is not type(None)]
+            return len(members) == 1 and self.is_context(members[0])
+        if type(hint).__name__ == "TypeAliasType":
+            return hint.__value__ is loaded("jaigent._context", "Context")
+        return hint is loaded("jaigent._context", "Context") or hint is loaded("jaigent._typed.names", "Context")
 
     def compile(self, hint: Any) -> Compiled:
         hint = self.resolve(hint)
         kind = type(None) if hint is None else hint
+        if kind is float and self.output:
+            return dict(RESULT_FLOAT), float
         if isinstance(kind, type) and kind in SCALARS:
             return {"type": SCALARS[kind]}, lambda value: scalar(kind, value)
         if hint is object or hint is loaded("typing", "Any"):
             return {}, lambda value: value
+        if hasattr(hint, "__metadata__"):
+            return self._annotated(hint)
+        if special_form(hint) in ("Required", "NotRequired", "ReadOnly", "Final"):
+            return self.compile(hint.__args__[0])
+        if hasattr(hint, "__supertype__"):  # NewType
+            return self.compile(hint.__supertype__)
+        if getattr(hint, "_name", None) == "LiteralString":
+            return self.compile(str)
         from jaigent._typed.compound import compile_compound
 
-        return compile_compound(self, hint)
+        return compile_compound(self, hint) or self._named(hint)
+
+    def _annotated(self, hint: Any) -> Compiled:
+        if any(map(_is_pydantic_metadata, hint.__metadata__)):
+            from jaigent._typed.models import compile_annotated
+
+            return compile_annotated(self, hint)
+        from jaigent._typed.constraints import constrain
+
+        return constrain(self.compile(hint.__origin__), hint.__metadata__)
+
+    def _named(self, hint: Any) -> Compiled:
+        """Compile a class or an alias, with or without type arguments."""
+        origin = getattr(hint, "__origin__", hint)
+        package = str(getattr(origin, "__module__", "")).partition(".")[0]
+        if package in ("fastmcp", "mcp", "mcp_types") and (self.output or origin.__name__ == "Context"):
+            raise Unsupported(f"{package}'s {origin.__name__} is not jaigent's; write: from jaigent import Context")
+        configured = hasattr(origin, "__pydantic_config__") and not self.output  # which no result obeys
+        if configured or hasattr(origin, "__get_pydantic_core_schema__") or hasattr(origin, "__pydantic_fields__"):
+            from jaigent._typed.models import compile_model
+
+            return compile_model(self, hint)
+        from jaigent._typed.classes import compile_class
+
+        if compiled := compile_class(self, hint):
+            return compiled
+        from jaigent._typed.text import compile_text
+
+        if compiled := compile_text(origin, output=self.output):
+            return compiled
+        raise Unsupported(
+            f"cannot describe {hint.__name__ if type(hint) is type else repr(hint)} in JSON Schema; "
+            "use str, int, float, bool, list, dict, Literal, Enum, Path, a date, a dataclass or a TypedDict"
+        )
 
     def field(self, hint: Any, default: Any = MISSING, note: str = "") -> Field:
-        """Compile a hint with the default and the docstring's note that go with it."""
-        info = loaded("pydantic.fields", "FieldInfo")
-        if info is not MISSING and not self.output:
+        if not self.output and (info := loaded("pydantic.fields", "FieldInfo")) is not MISSING:
             hint = self.resolve(hint)
-            given = [default] if default is not MISSING else getattr(hint, "__metadata__", ())
-            for item in given:
-                if isinstance(item, info) and (item is default or not item.is_required()):
-                    from jaigent._typed.models import field_with_default
+            while special_form(hint) in ("Required", "NotRequired", "ReadOnly", "Final"):
+                hint = self.resolve(hint.__args__[0])
+            if any(isinstance(item, info) for item in (default, *getattr(hint, "__metadata__", ()))):
+                from jaigent._typed.models import compile_field
 
-                    return field_with_default(self, hint, item, note)
+                field = compile_field(self, hint, default)
+                return self._describe(field, MISSING if isinstance(default, info) else default, note)
         schema, convert = self.compile(hint)
-        field = Field(dict(schema), convert, required=default is MISSING)
+        return self._describe(Field(dict(schema), convert, required=default is MISSING), default, note)
+
+    def _describe(self, field: Field, default: Any, note: str) -> Field:
         if note:
             field.schema.setdefault("description", note)
-        if default is not MISSING and not self.output:
+        if default is not MISSING and not self.output and not hasattr(default, "__next__"):
             try:
-                field.schema["default"] = shown = as_json(default)
-                convert(shown)
-            except (Mismatch, TypeError, ValueError, StopIteration):
+                field.schema["default"] = shown = default.decode() if isinstance(default, bytes) else as_json(default)
+                field.convert(shown)
+            except (Mismatch, ToolError, TypeError, ValueError, StopIteration):
                 field.schema.pop("default", None)  # a sentinel, which no caller could send
         return field
 
 
-def as_json(value: object) -> Any:
-    text = dumps(value, plain)
-    if isinstance(value, float) and text in ("NaN", "Infinity", "-Infinity"):
-        raise ValueError(f"JSON has no {text}")
-    return loads(utf8(text))
-
-
-def scalar(kind: type, value: Any) -> Any:
-    if type(value) is kind:
-        return value
-    if kind is float and type(value) is int and abs(value) < 1e308:
-        return float(value)
-    if kind is int and type(value) is float and value.is_integer():
-        return int(value)
-    raise Mismatch(f"want {SCALARS[kind]}, not {value!r:.40}")
-
-
-def object_schema(fields: dict[str, Field], *, closed: bool) -> Schema:
-    schema: Schema = {"type": "object", "properties": {name: field.schema for name, field in fields.items()}}
-    if required := [name for name, field in fields.items() if field.required]:
-        schema["required"] = required
-    return schema | {"additionalProperties": False} if closed else schema
-
-
-def convert_fields(fields: dict[str, Field], given: Any, *, closed: bool = True) -> dict[str, Any]:
-    if not isinstance(given, dict):
-        raise Mismatch(f"want an object, not {given!r:.40}")
-    values = dict(given)
-    for name, field in fields.items():
-        if name in given:
-            try:
-                values[name] = field.convert(given[name])
-            except Mismatch as error:
-                raise Mismatch(f'"{name}": {error}') from None
-        elif field.required:
-            raise Mismatch(f'"{name}" is required')
-        elif field.make_default:
-            values[name] = field.make_default()
-    if closed and not given.keys() <= fields.keys():
-        raise Mismatch(f'unknown argument "{min(given.keys() - fields.keys())}"')
-    return values
+def _is_pydantic_metadata(item: object) -> bool:
+    return type(item).__module__.startswith("pydantic") or hasattr(item, "__get_pydantic_core_schema__")

@@ -1,11 +1,11 @@
-"""A typed function's schemas, and the call that converts its arguments."""
+"""A typed callable's schemas, and the call that converts its arguments."""
 
 from __future__ import annotations
 
-import sys
-
 from jaigent._typed import docstring
-from jaigent._typed.hints import MISSING, Compiler, Field, Mismatch, Unsupported, convert_fields, object_schema
+from jaigent._typed.core import MISSING, Field, Mismatch, Unsupported, convert_fields, object_schema, special_form
+from jaigent._typed.hints import HintCompiler
+from jaigent._typed.parameters import POSITIONAL, STAR, STAR_STAR, Parameter, docstring_of, preset_names, read, scope_of
 from jaigent.errors import ToolError
 
 TYPE_CHECKING = False
@@ -13,89 +13,101 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-    from jaigent._context import Context
-
-_VARARGS, _VARKEYWORDS = 0x04, 0x08  # flags of a code object
+    from jaigent._typed.core import Compiled
 
 
 class Signature:
-    """What a function takes and returns, read without importing inspect."""
+    """What a callable takes and returns. scope has the local names that its hints may use."""
 
     def __init__(self, name: str, function: Callable[..., Any], scope: dict[str, Any]) -> None:
         self.name = name
         self.function = function
-        inner, bound = _innermost(function)
-        code = getattr(inner, "__code__", None)
-        if code is None:
-            raise ToolError(f"cannot read the parameters of {function!r:.60}; wrap it in a def, or use Tool")
-        names = code.co_varnames[bound : code.co_argcount + code.co_kwonlyargcount]
-        if code.co_flags & _VARARGS:
-            star = code.co_varnames[code.co_argcount + code.co_kwonlyargcount]
-            raise ToolError(
-                f"tool {name!r}, parameter {star!r}: arguments come by name; take a list instead of *{star}"
-            )
-        defaults = dict(zip(code.co_varnames[: code.co_argcount][::-1], (inner.__defaults__ or ())[::-1], strict=False))
-        self.defaults = defaults | (inner.__kwdefaults__ or {})
-        self.positional = names[: max(code.co_posonlyargcount - bound, 0)]
-        self.open = bool(code.co_flags & _VARKEYWORDS)
-        self.description, notes = docstring.parse(inner.__doc__ or "")
-
-        hints, scope = _annotations(inner), inner.__globals__ | scope
-        compiler = Compiler(scope)
+        try:
+            parameters, returns = read(function)
+        except (ValueError, TypeError):
+            raise ToolError(f"cannot read the parameters of {function!r:.60}; wrap it in a def, or use Tool") from None
+        self.description, self._notes = docstring.parse(docstring_of(function))
         self.fields: dict[str, Field] = {}
         self.wants_context: list[str] = []
-        # A decorator that fills a parameter itself says so through __signature__.
-        shown = getattr(getattr(function, "__signature__", None), "parameters", names)
-        for parameter in (name for name in names if name in shown):
-            try:
-                self._add(compiler, parameter, hints.get(parameter, MISSING), notes.get(parameter, ""))
-            except Unsupported as error:
-                raise ToolError(f"tool {name!r}, parameter {parameter!r}: {error}") from None
-        self.parameters = compiler.finish(object_schema(self.fields, closed=not self.open))
-        self.output, self.wrapped = _output(Compiler(scope, output=True), hints.get("return", MISSING))
+        #: For the arguments that **kwargs takes.
+        self._others: Compiled | None = None
+        self._positional = [parameter for parameter in parameters if parameter.kind == POSITIONAL]
+        if hasattr(function, "dispatch") and hasattr(function, "registry"):  # functools.singledispatch
+            self._positional = self._positional or parameters[:1]
 
-    def _add(self, compiler: Compiler, parameter: str, hint: object, note: str) -> None:
-        default = self.defaults.get(parameter, MISSING)
+        scope = scope_of(function, scope)
+        compiler, preset = HintCompiler(scope), preset_names(function)
+        for parameter in parameters:
+            try:
+                (self._add_preset if parameter.name in preset else self._add)(compiler, parameter)
+            except Unsupported as error:
+                raise ToolError(f"tool {name!r}, parameter {parameter.name!r}: {error}") from None
+        try:
+            schema = object_schema(self.fields, closed=self._others is None)
+        except Unsupported as error:
+            raise ToolError(f"tool {name!r}: {error}") from None
+        if self._others and self._others[0]:
+            schema["additionalProperties"] = self._others[0]
+        self.parameters = compiler.finish(schema)
+        self.output, self.wrapped = _output(HintCompiler(scope, output=True), returns)
+
+    def _add(self, compiler: HintCompiler, parameter: Parameter) -> None:
+        hint, default = parameter.hint, parameter.default
         if hint is MISSING:
             hint = type(default) if type(default) in (str, int, float, bool) else object
-        if compiler.is_context(hint):
-            self.wants_context.append(parameter)
+        if parameter.kind == STAR:
+            raise Unsupported(f"arguments come by name; take a list instead of *{parameter.name}")
+        if parameter.kind == STAR_STAR:
+            self._add_keywords(compiler, hint)
+        elif compiler.is_context(hint):
+            self.wants_context.append(parameter.name)
         else:
-            self.fields[parameter] = compiler.field(hint, default, note)
+            self.fields[parameter.name] = compiler.field(hint, default, self._notes.get(parameter.name, ""))
 
-    def call(self, arguments: dict[str, Any], context: Context | None) -> Any:
+    def _add_preset(self, compiler: HintCompiler, parameter: Parameter) -> None:
+        """Add a keyword that a partial has filled, unless it holds what no caller could send."""
         try:
-            values = convert_fields(self.fields, arguments, closed=not self.open)
+            self._add(compiler, parameter)
+        except Unsupported:
+            return
+        # The value may be a key or a password, so the schema does not show it.
+        field = self.fields.get(parameter.name)
+        if field and field.schema.pop("default", MISSING) is MISSING:
+            del self.fields[parameter.name]
+
+    def _add_keywords(self, compiler: HintCompiler, hint: Any) -> None:
+        try:
+            hint = compiler.resolve(hint)
+            if special_form(hint) != "Unpack":
+                self._others = compiler.compile(hint)
+                return
+        except Unsupported:
+            if "Unpack[" in str(hint):
+                raise
+            self._others = compiler.compile(object)
+            return
+        options = compiler.resolve(hint.__args__[0])
+        if not hasattr(getattr(options, "__origin__", options), "__required_keys__"):
+            raise Unsupported(f"Unpack needs a TypedDict here, not {options!r}")
+        from jaigent._typed.classes import typed_dict_fields
+
+        for name, field in typed_dict_fields(compiler, options).items():
+            if name in self._notes:
+                field.schema.setdefault("description", self._notes[name])
+            self.fields[name] = field
+
+    def call(self, arguments: dict[str, Any], context: object) -> Any:
+        try:
+            values = convert_fields(self.fields, arguments, self._others[1] if self._others else None)
         except Mismatch as error:
             raise ToolError(f"bad arguments for '{self.name}': {error}") from None
-        for parameter in self.wants_context:
-            values[parameter] = context
-        leading = [values.pop(name) if name in values else self.defaults[name] for name in self.positional]
+        for name in self.wants_context:
+            values[name] = context
+        leading = [values.pop(parameter.name, parameter.default) for parameter in self._positional]
         return self.function(*leading, **values)
 
 
-def _innermost(function: Any) -> tuple[Any, int]:
-    """Look past decorators, and count the parameters that binding has filled."""
-    bound = 0
-    while True:
-        if hasattr(function, "__func__"):
-            function, bound = function.__func__, 1
-        elif hasattr(function, "__wrapped__"):
-            function = function.__wrapped__
-        else:
-            return function, bound
-
-
-def _annotations(function: Any) -> dict[str, Any]:
-    try:
-        return dict(function.__annotations__)
-    except NameError:  # evaluated lazily since 3.14; as text, the bad one can be named
-        __import__("annotationlib")
-        library = sys.modules["annotationlib"]
-        return dict(library.get_annotations(function, format=library.Format.STRING))
-
-
-def _output(compiler: Compiler, hint: object) -> tuple[dict[str, Any] | None, bool]:
+def _output(compiler: HintCompiler, hint: object) -> tuple[dict[str, Any] | None, bool]:
     """Return the result's schema, and whether it has the result under "result".
 
     MCP wants an object. Text, nothing and whatever JSON cannot describe have no schema.

@@ -1,0 +1,68 @@
+"""Recognise the pictures and the MCP content of other libraries."""
+
+from __future__ import annotations
+
+import io
+from binascii import a2b_base64
+
+from jaigent._content import Audio, Content, Image, Resource
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_MCP_PACKAGES = {"mcp", "mcp_types", "fastmcp"}
+_PNG_MODES = ("1", "L", "LA", "I;16", "P", "RGB", "RGBA")
+
+
+def _is_from_mcp(kind: type) -> bool:
+    return any(str(base.__module__).partition(".")[0] in _MCP_PACKAGES for base in kind.__mro__)
+
+
+def is_tool_result(value: object) -> bool:
+    named = any(base.__name__ in ("CallToolResult", "ToolResult") for base in type(value).__mro__)
+    return named and _is_from_mcp(type(value))
+
+
+def as_content(value: Any) -> Content | str | None:
+    """Return the content or the text that a value stands for, or None if it is data."""
+    kind = type(value)
+    if kind.__module__ == "builtins":
+        return None
+    if isinstance(value, Content):
+        return value
+    if hasattr(kind, "savefig"):  # a figure of matplotlib, or a grid of seaborn
+        return _png(value.savefig)
+    if hasattr(kind, "get_figure") and hasattr(kind, "get_xlim"):  # the Axes that DataFrame.plot returns
+        return _png(value.figure.figure.savefig)
+    if hasattr(kind, "getbands") and hasattr(kind, "save"):  # PIL
+        return _png((value if value.mode in _PNG_MODES else value.convert("RGBA")).save)
+    return _mcp_content(value) if _is_from_mcp(kind) else None
+
+
+def _png(save: Any) -> Image:
+    file = io.BytesIO()
+    save(file, format="png")
+    return Image(file.getvalue())
+
+
+def _mcp_content(value: Any) -> Content | str | None:
+    for method in ("to_image_content", "to_audio_content", "to_resource_content"):
+        if hasattr(value, method):
+            return _mcp_content(getattr(value, method)())
+    kind = getattr(value, "type", None)
+    if kind == "text":
+        return str(value.text)
+    if kind in ("image", "audio"):
+        return (Image if kind == "image" else Audio)(a2b_base64(value.data), _mime_type(value))
+    if kind == "resource":
+        resource = value.resource
+        body = resource.text if hasattr(resource, "text") else a2b_base64(resource.blob)
+        return Resource(str(resource.uri), body, _mime_type(resource))
+    if kind == "resource_link":
+        return str(value.model_dump_json(by_alias=True, exclude_none=True))
+    return None
+
+
+def _mime_type(value: object) -> str | None:
+    return getattr(value, "mime_type", None) or getattr(value, "mimeType", None)

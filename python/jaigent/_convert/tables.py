@@ -1,0 +1,69 @@
+"""Take apart the tables, rows and arrays of data libraries."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Any
+
+
+class Members:
+    """The names and the values of an object, in which a name may come twice."""
+
+    def __init__(self, names: Iterable[object], values: Iterable[object]) -> None:
+        self.pairs = list(zip(names, values, strict=True))
+
+
+def unpack(value: Any) -> object:
+    """Return a table, a row or an array as lists and Members, and anything else as it is."""
+    kind = type(value)
+    if hasattr(kind, "iterrows") and hasattr(kind, "iloc"):
+        return _pandas_table(value)
+    if hasattr(kind, "to_frame") and hasattr(kind, "iloc"):
+        if value.index.is_unique:
+            return Members(value.index, value.tolist())
+        return _pandas_table(value.to_frame("value" if value.name is None else value.name))
+    if hasattr(kind, "collect_schema") and hasattr(kind, "collect"):  # a polars LazyFrame
+        return value.collect()
+    if hasattr(kind, "column_names") and hasattr(kind, "to_pylist"):  # a pyarrow table
+        return _records(value.column_names, [column.to_pylist() for column in value.columns])
+    if kind.__module__ == "sqlite3" or any(base.__module__ == "sqlite3" for base in kind.__bases__):
+        return Members(value.keys(), value) if hasattr(kind, "keys") else value
+    if hasattr(kind, "dtype") and hasattr(kind, "tolist") and hasattr(kind, "flat"):
+        return _numpy(value)
+    for method in ("to_dicts", "tolist", "to_list", "to_pylist"):
+        if hasattr(kind, method):
+            return getattr(value, method)()
+    return value
+
+
+def _records(names: list[Any], columns: list[list[Any]]) -> list[object]:
+    if all(type(name) is str for name in names) and len(set(names)) == len(names):
+        return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
+    return [Members(names, row) for row in zip(*columns, strict=True)]
+
+
+def _pandas_table(table: Any) -> list[object]:
+    """Return a record for each row. The index is data unless it only counts the rows from 0."""
+    index, names = table.index, list(table.columns)
+    columns = [table.iloc[:, i].tolist() for i in range(len(names))]
+    if index.name is None and index.dtype.kind in "iu" and index.tolist() == list(range(len(index))):
+        return _records(names, columns)
+    unnamed = ["level_0" if "index" in names else "index"] if index.nlevels == 1 else None
+    labels = [(unnamed[0] if unnamed else f"level_{i}") if name is None else name for i, name in enumerate(index.names)]
+    return _records(labels + names, [index.get_level_values(i).tolist() for i in range(index.nlevels)] + columns)
+
+
+def _numpy(value: Any) -> object:
+    dtype = value.dtype
+    if value.ndim and (dtype.names or dtype.kind in "Mm"):
+        return list(value)
+    if dtype.names:
+        return Members(dtype.names, (value[name] for name in dtype.names))
+    item = value.tolist()
+    if dtype.kind in "Mm" and isinstance(item, int):  # finer than datetime can hold, so the unit would be lost
+        return str(value)
+    if type(item) is type(value):  # a long double, for which Python has no type
+        return float(value) if dtype.kind == "f" else str(value)
+    return item
