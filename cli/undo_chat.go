@@ -10,11 +10,18 @@ import (
 	"sync"
 
 	"jaigent/cli/internal/provider"
+	"jaigent/host"
 	"jaigent/host/x/undo"
 )
 
 // unsavedChat stands for the id of a chat that has none.
 var unsavedChat = sync.OnceValue(func() string { return "unsaved-" + strings.ToLower(rand.Text()[:8]) })
+
+// hasOwnCommand reports whether the user has a command of this name. /undo and
+// /diff are not reserved, since people had such commands first.
+func (c *chat) hasOwnCommand(name string) bool {
+	return slices.ContainsFunc(c.host.Library().Commands(), func(command host.Command) bool { return strings.EqualFold(command.Name, name) })
+}
 
 // beginTurn returns a context whose file changes are undone together. A chat
 // gets its id at its first save, which comes before any change.
