@@ -112,7 +112,7 @@ func (s *schema) check(args json.RawMessage, w walk) (json.RawMessage, error) {
 	out := w.run(s.root, args)
 	mended := args
 	if out.mends > 0 {
-		mended = out.value.appendTo(nil)
+		mended = out.value.encode()
 	}
 	if out.mends > 0 && jsontext.TooDeep(mended) {
 		return nil, errTooDeep

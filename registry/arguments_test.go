@@ -114,7 +114,7 @@ func FuzzValueIsWrittenBackAsItCame(f *testing.F) {
 		if json.Compact(&want, text) != nil {
 			return
 		}
-		if got := parseValue(text).appendTo(nil); !bytes.Equal(got, want.Bytes()) {
+		if got := parseValue(text).encode(); !bytes.Equal(got, want.Bytes()) {
 			t.Errorf("%q came back as %q", text, got)
 		}
 	})

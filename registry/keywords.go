@@ -21,7 +21,7 @@ func splitKeywords(text []byte) (shown, enforced []byte) {
 		return text, text
 	}
 	root := parseValue(text)
-	return withoutKeywords(root, false).appendTo(nil), withoutKeywords(root, true).appendTo(nil)
+	return withoutKeywords(root, false).encode(), withoutKeywords(root, true).encode()
 }
 
 func withoutKeywords(v *value, emptyChecked bool) *value {

@@ -75,7 +75,7 @@ func limitProblems(o *outline, v *value) []problem {
 	if o.limits() == nil {
 		return nil
 	}
-	err := validateWith(o.limits(), v.appendTo(nil))
+	err := validateWith(o.limits(), v.encode())
 	if err == nil {
 		return nil
 	}

@@ -3,6 +3,7 @@ package registry
 import (
 	"encoding/json"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 
@@ -54,9 +55,12 @@ func readValue(tokens *fastjson.Tokenizer) *value {
 	return v
 }
 
-func (v *value) appendTo(text []byte) []byte {
+func (v *value) encode() []byte { return v.appendTo(nil, math.MaxInt) }
+
+// appendTo writes the value, or only its start once text has limit bytes.
+func (v *value) appendTo(text []byte, limit int) []byte {
 	if v.text != nil {
-		return append(text, v.text...)
+		return append(text, v.text[:min(len(v.text), limit)]...)
 	}
 	brackets := "[]"
 	if v.kind == typeObject {
@@ -64,19 +68,22 @@ func (v *value) appendTo(text []byte) []byte {
 	}
 	text = append(text, brackets[0])
 	for i, c := range v.children {
+		if len(text) >= limit {
+			break
+		}
 		if i > 0 {
 			text = append(text, ',')
 		}
 		if c.key != nil {
 			text = append(append(text, c.key...), ':')
 		}
-		text = c.value.appendTo(text)
+		text = c.value.appendTo(text, limit)
 	}
 	return append(text, brackets[1])
 }
 
 // brief returns the start of the value, for a message.
-func (v *value) brief() string { return clip.Brief(string(v.appendTo(nil)), 40) }
+func (v *value) brief() string { return clip.Brief(string(v.appendTo(nil, 200)), 40) }
 
 // member returns the named member of an object, or nil.
 func (v *value) member(name string) *value {
