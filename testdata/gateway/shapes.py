@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from jaigent import Tool, tool
+from jaigent import Settings, Tool, ToolRegistry, tool
 
 
 @dataclass
@@ -18,11 +18,11 @@ def middle(points: list[Point], rounding: Literal["up", "down"] = "down", label:
     return Point(sum(p.x for p in points) // len(points), sum(p.y for p in points) // len(points))
 
 
-def count(tree, note=None):
+def count(tree: dict, note: str | None = None) -> str:
     return str(sum(int(count(child)) for child in tree.get("children", [])) or 1)
 
 
-def register(registry, settings):
+def register(registry: ToolRegistry, settings: Settings) -> None:
     node = {
         "type": "object",
         "title": "Node",
