@@ -29,7 +29,7 @@ type mcpFlags struct {
 	address              string // "" is stdio
 	auth                 bool
 	printConfig          bool
-	named                []string // the items of --tools
+	policy               policy.Flags
 }
 
 func (a *app) mcpCommand() *cobra.Command {
@@ -62,7 +62,7 @@ tools that only read. They never get run_command.`,
 			if err := f.check(cmd); err != nil {
 				return err
 			}
-			f.named = a.flags.policy.Tools
+			f.policy = a.flags.policy
 			settings, err := a.settings()
 			switch {
 			case err != nil:
@@ -137,7 +137,7 @@ func (f mcpFlags) access(settings host.Settings) mcpserver.Access {
 // as --allow-write for that tool; a setting, which serves every command, does not.
 func (f mcpFlags) offers(settings host.Settings, tool registry.Tool) bool {
 	access := f.access(settings)
-	if access != mcpserver.ReadOnly && slices.Contains(f.named, tool.Name) {
+	if access != mcpserver.ReadOnly && slices.Contains(f.policy.Tools, tool.Name) {
 		access = mcpserver.Write
 	}
 	return access.Allows(tool)

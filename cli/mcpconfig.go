@@ -11,7 +11,6 @@ import (
 
 	"jaigent/cli/internal/approval"
 	"jaigent/cli/internal/mcpserver"
-	"jaigent/cli/internal/policy"
 	"jaigent/host"
 	"jaigent/registry/x/suggest"
 )
@@ -87,7 +86,7 @@ func (a *app) printMCPConfig(settings host.Settings, f mcpFlags, name string) er
 	default:
 		a.notify(fmt.Sprintf("%s: add this to %s.", client.title, client.file))
 	}
-	if f.address != "" && len(a.flags.policy.Args()) > 0 {
+	if f.address != "" && len(f.policy.Args()) > 0 {
 		a.notify("The client only connects; give --tools, --allow, --deny and --audit to the server when you start it.")
 	}
 	if f.auth {
@@ -149,27 +148,25 @@ func mcpStdioEntry(settings host.Settings, f mcpFlags) (mcpEntry, error) {
 	if settings.IsolatePlugins {
 		entry.Args = append(entry.Args, "--isolate")
 	}
-	// On the command line, a tool's name would also lift the need for --allow-write.
-	flags := policy.FlagsOf(settings)
-	flags.Tools = f.named
-	if len(f.named) == 0 && len(settings.Tools) > 0 {
-		entry.Env["JAIGENT_TOOLS"] = strings.Join(settings.Tools, ",")
-	}
-	entry.Args = append(entry.Args, flags.Args()...)
+	entry.Args = append(entry.Args, f.policy.Args()...)
 	return entry, nil
 }
 
-// mcpEnviron returns the variables that choose the plugins and their Python.
+// mcpEnviron returns the variables that choose the plugins, their Python and the
+// policy.
 // It holds no key: a project's configuration tends to be committed.
 func mcpEnviron(settings host.Settings) map[string]string {
 	env := make(map[string]string)
 	for _, name := range []string{
 		"JAIGENT_PLUGINS", "JAIGENT_SKILLS", "JAIGENT_SKILL_DIRS", "JAIGENT_TRUST_PROJECT_PLUGINS",
-		"JAIGENT_LOAD_TIMEOUT", "JAIGENT_TOOL_TIMEOUT", "XDG_CONFIG_HOME",
+		"JAIGENT_LOAD_TIMEOUT", "JAIGENT_TOOL_TIMEOUT", "XDG_CONFIG_HOME", "JAIGENT_TOOLS", "JAIGENT_ALLOW", "JAIGENT_DENY",
 	} {
 		if value := settings.Getenv(name); value != "" {
 			env[name] = value
 		}
+	}
+	if settings.Getenv("JAIGENT_AUDIT") != "" {
+		env["JAIGENT_AUDIT"] = settings.AuditFile
 	}
 	if settings.Getenv("JAIGENT_HOME") != "" {
 		env["JAIGENT_HOME"] = settings.Home

@@ -165,10 +165,14 @@ func (a *app) settingsSetCommand() *cobra.Command {
 				return &host.ConfigError{Err: err}
 			}
 			path, mode := settingsFile(places, project)
+			before, _ := conf.Stored(path) // Store reports a file that cannot be read
 			if _, err := conf.Store(path, mode, s.Key, value); err != nil {
 				return &host.ConfigError{Err: err}
 			}
 			a.notify(fmt.Sprintf("Set %s to %s in %s", s.Key, valueText(withoutCredentials(value)), path))
+			if lost := lostItems(s, before[s.Key], value); s.Key == "deny" && len(lost) > 0 {
+				a.notify("It no longer has " + valueText(lost) + "; to keep several rules, part them with commas.")
+			}
 			a.remarkOnSetting(places, s, path)
 			return nil
 		},
@@ -201,6 +205,14 @@ func parseSetting(places conf.Places, key, text string, project bool) (conf.Sett
 		return s, nil, fmt.Errorf("%s: %w", s.Key, err)
 	}
 	return s, value, nil
+}
+
+// lostItems returns what a list setting held as stored, and its new value lacks.
+func lostItems(s conf.Setting, stored, value any) []string {
+	parsed, _ := s.Parse(stored) // what is missing or bad had no effect
+	before, _ := parsed.([]string)
+	after, _ := value.([]string)
+	return slices.DeleteFunc(before, func(item string) bool { return slices.Contains(after, item) })
 }
 
 // remarkOnSetting says why a setting just stored may not do what is expected.

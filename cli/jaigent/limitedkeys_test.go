@@ -115,7 +115,7 @@ func TestMCPOverHTTPHoldsEachRequestToItsKey(t *testing.T) {
 	url, _ := bufio.NewReader(stdout).ReadString('\n')
 	url = strings.TrimSpace(url)
 
-	health, err := http.Get(strings.TrimSuffix(url, "/mcp") + "/health") //nolint:bodyclose // mcpFinish closes it
+	health, err := http.Get(strings.TrimSuffix(url, "/mcp") + "/health")
 	if err != nil {
 		t.Fatal(err)
 	}

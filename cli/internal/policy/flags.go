@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"jaigent/host"
 	"jaigent/host/x/conf"
 	"jaigent/host/x/fspath"
 	"jaigent/host/x/rule"
@@ -21,9 +20,6 @@ type Flags struct {
 	Deny  []string `json:"deny,omitempty"`
 	Audit string   `json:"audit,omitempty"` // absolute, or below ~
 }
-
-// FlagsOf returns the flags that give the policy of settings.
-func FlagsOf(s host.Settings) Flags { return Flags{s.Tools, s.Allow, s.Deny, s.AuditFile} }
 
 // Register adds the flags to a command's. Each value is checked as it is parsed.
 func (f *Flags) Register(flags *pflag.FlagSet) {
