@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/text/unicode/norm"
 
 	"jaigent/host/x/fspath"
 	"jaigent/host/x/realpath"
@@ -66,8 +67,8 @@ func (rs Rules) absolute(name string) string {
 
 // DeniedPaths returns a test of whether a deny rule's pattern covers a path,
 // which is absolute and clean. The links that the pattern names are followed
-// once, now. Letter case does not count, as on some file systems, and a pattern
-// with no slash before its end is a name at any depth.
+// once, now. Letter case and Unicode form do not count, and a pattern with no
+// slash before its end is a name at any depth.
 func (rs Rules) DeniedPaths(pattern string) func(path string) bool {
 	written := rs.pathPattern(pattern)
 	patterns := []pathPattern{written, written.resolved()}
@@ -78,14 +79,17 @@ func (rs Rules) DeniedPaths(pattern string) func(path string) bool {
 		patterns = append(patterns, pathPattern{filepath.Clean(rs.absolute(strings.TrimRight(pattern, "*"))), "**"})
 	}
 	for i, p := range patterns {
-		patterns[i] = pathPattern{strings.ToLower(p.dir), strings.ToLower(p.glob)}
+		patterns[i] = pathPattern{fold(p.dir), fold(p.glob)}
 	}
 	patterns = slices.Compact(patterns)
 	return func(path string) bool {
-		path = strings.ToLower(path)
+		path = fold(path)
 		return slices.ContainsFunc(patterns, func(p pathPattern) bool { return p.covers(path) })
 	}
 }
+
+// fold gives the spellings that some file systems take for one name the same text.
+func fold(path string) string { return strings.ToLower(norm.NFC.String(path)) }
 
 // deniesPath looks at where name leads, and at each link on the way.
 func (rs Rules) deniesPath(pattern, name string) bool {

@@ -100,6 +100,7 @@ func TestPaths(t *testing.T) {
 		{"./private/*", inPrivate, []string{"docs/a"}},
 		{"private/", append(inPrivate, "docs/private/a"), []string{"docs/a"}},
 		{"alias/**", []string{"alias/a", "private/a"}, []string{"docs/a"}},
+		{"sen\u0303or/**", []string{"se\u00f1or/a", "SEN\u0303OR/a"}, []string{"senor/a"}},
 		{"*.log", []string{"a.log", "docs/a/b.LOG"}, []string{"a.logs"}},
 		{"app/[id]/**", []string{"app/[id]/page.tsx"}, []string{"app/page.tsx"}},
 		{"~/notes", []string{"../notes/a", home + "/notes"}, []string{"notes/a"}},
