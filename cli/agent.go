@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -67,6 +68,7 @@ func missingKey(wanted conf.Provider, s host.Settings) error {
 // are reloaded. s may name another provider or model than h's own settings.
 func (a *app) equipAgent(ag *agent.Agent, s host.Settings, h *host.Host) {
 	system := a.systemPrompt(s, h)
+	h.Library().ReportForeignSettings()
 	ag.Registry = h.Registry()
 	ag.System = func() string { return system(h.Registry()) }
 	ag.CompactGuide = func() string {
@@ -89,7 +91,7 @@ func (a *app) systemPrompt(s host.Settings, h *host.Host) func(tools *registry.R
 			skills = skillsSection(h.Library().Skills())
 		}
 		if s.Instructions {
-			instructions, notices = agent.Instructions(s.Workspace)
+			instructions, notices = agent.Instructions(s.Workspace, s.Home, h.Library().MentionedFiles)
 		}
 		for _, notice := range notices {
 			if _, again := noticed.LoadOrStore(notice, true); !again {
@@ -112,6 +114,7 @@ func budgetSection(usd float64) string {
 const maxDescription = 1024
 
 func skillsSection(skills []host.Skill) string {
+	skills = slices.DeleteFunc(skills, func(skill host.Skill) bool { return skill.UserOnly })
 	if len(skills) == 0 {
 		return ""
 	}

@@ -71,7 +71,7 @@ func (c *chat) commandNames() (names []string) {
 	for _, action := range chatActions() {
 		names = append(names, "/"+action.name)
 	}
-	for _, command := range c.host.Library().Commands() {
+	for _, command := range c.host.Library().Runnable() {
 		names = append(names, "/"+command.Name)
 	}
 	return names
@@ -91,7 +91,7 @@ func (c *chat) help(context.Context, string) error {
 	for _, action := range chatActions() {
 		table.Add("/"+action.name+" "+action.argument, action.help)
 	}
-	for _, command := range c.host.Library().Commands() {
+	for _, command := range c.host.Library().Runnable() {
 		table.Add("/"+command.Name, command.Description+" "+command.ArgumentHint)
 	}
 	if err := c.printTable(table); err != nil || c.editor == nil {

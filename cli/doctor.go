@@ -114,9 +114,14 @@ func (a *app) diagnose(cmd *cobra.Command) (*diagnosis, error) {
 		}
 	}
 	for _, p := range append(h.Library().SkillProblems(), h.Library().CommandProblems()...) {
-		d.add(fmt.Sprintf("%s: %v", fromWorkspace(settings, p.Path), p.Err), "mend or delete the file")
+		if message := fmt.Sprintf("%s: %v", fromWorkspace(settings, p.Path), p.Err); p.Foreign {
+			d.Notes = append(d.Notes, message) // it may be right for the agent that it was written for
+		} else {
+			d.add(message, "mend or delete the file")
+		}
 	}
 	d.checkTasks(schedule.Store{Path: settings.ScheduleFile, Now: time.Now})
+	d.Notes = append(d.Notes, h.Library().SetUpHints()...)
 	if !writable(settings.CacheDir) {
 		d.Notes = append(d.Notes, "the cache folder cannot be written, so each start is slower; set XDG_CACHE_HOME to one that can")
 	}

@@ -23,6 +23,7 @@ func Main(args []string) int {
 	ctx := a.signals.watch(context.Background())
 
 	root := a.rootCommand()
+	keepBarePrompt(root, args)
 	root.SetArgs(append([]string{}, args...)) // never nil, which cobra takes for os.Args
 	cmd, err := root.ExecuteContextC(ctx)
 	return a.exitStatus(ctx, cmd, err)

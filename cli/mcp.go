@@ -299,14 +299,16 @@ func mcpPrompts(h *host.Host) []mcpserver.Prompt {
 		for _, skill := range library.Skills() {
 			prompts = append(prompts, mcpserver.Prompt{
 				Kind: mcpserver.Skill, Name: skill.Name, Description: skill.Description, Path: skill.Path,
-				Render: func(string) (string, error) { return library.LoadSkill(skill.Name) },
+				Render: func([]string, string) (string, error) { return library.LoadSkill(skill.Name) },
 			})
 		}
 	}
 	for _, command := range library.Commands() {
 		prompts = append(prompts, mcpserver.Prompt{
 			Kind: mcpserver.Command, Name: command.Name, Description: command.Description, Hint: command.ArgumentHint, Path: command.Path,
-			Render: func(arguments string) (string, error) { return library.Render(command.Name, arguments) },
+			Render: func(words []string, rest string) (string, error) {
+				return library.RenderWords(command.Name, words, rest)
+			},
 		})
 	}
 	return prompts

@@ -31,7 +31,7 @@ func (a *app) readPrompt(ctx context.Context, settings host.Settings, words []st
 	}
 	prompt = strings.TrimSpace(strings.Join(words, " "))
 	if strings.HasPrefix(prompt, "/") {
-		if prompt, err = host.OpenLibrary(settings).Expand(prompt); err != nil {
+		if prompt, err = host.OpenLibrary(settings).WithNotify(a.notify).ExpandWords(words); err != nil {
 			return "", false, err
 		}
 	}

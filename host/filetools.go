@@ -2,6 +2,7 @@ package host
 
 import (
 	"path/filepath"
+	"slices"
 
 	"github.com/adrg/xdg"
 
@@ -37,7 +38,7 @@ func sandboxPolicy(s Settings) sandbox.Policy {
 		Homes:      homes,
 		Stores:     []string{s.SessionDir, s.KeysFile, s.ScheduleFile},
 		Caches:     []string{s.CacheDir, s.StateDir},
-		SkillDirs:  s.SkillDirs,
+		SkillDirs:  slices.Concat(s.SkillDirs, foreignFolders()),
 		PricesFile: s.PricesFile,
 		AuditFile:  s.AuditFile,
 		Python:     s.Python,

@@ -20,6 +20,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
+	"jaigent/host/internal/gittool"
 	"jaigent/host/internal/plugin"
 	"jaigent/registry"
 )
@@ -36,6 +37,9 @@ type Options struct {
 	Approve      func(ctx context.Context, tool registry.Tool, args json.RawMessage) error
 	Caller       func() registry.Caller
 	Interceptors []registry.Interceptor
+	// Served says that the tools are for other programs, which get the git tools
+	// only if Settings.Tools names them.
+	Served bool
 	// Notify receives one-line remarks for the user, such as a skipped plugin.
 	// They can quote a plugin's text. It may be called from any goroutine.
 	Notify func(message string)
@@ -76,10 +80,11 @@ func Open(ctx context.Context, settings Settings, opts Options) (*Host, error) {
 	if err != nil {
 		return nil, &ConfigError{Err: err}
 	}
-	h := &Host{settings: settings, fixed: slices.Concat(fileTools(settings), webTools(settings))}
-	library := OpenLibrary(settings)
+	h := &Host{settings: settings, fixed: slices.Concat(fileTools(settings), webTools(settings), gitTools(settings, opts.Served))}
+	library := OpenLibrary(settings).WithNotify(opts.Notify)
 	h.library.Store(library)
 	assembled.Builtins, assembled.Reserved = slices.Concat(h.fixed, library.tools()), optionalTools()
+	assembled.Yielding = gittool.Names()
 	h.registry = registry.New(assembled)
 	h.plugins = plugin.NewSet(pluginConfig(settings, opts), h.registry)
 	h.close = sync.OnceFunc(func() { h.plugins.Close(ctx) })

@@ -81,6 +81,11 @@ func LoadSettings(flags map[string]string, environ []string) (Settings, error) {
 	for _, dir := range conf.Get[[]string](c, "skill_dirs") {
 		s.SkillDirs = append(s.SkillDirs, c.Expand(dir))
 	}
+	if chosen := flags["workspace"] != "" || s.Getenv("JAIGENT_WORKSPACE") != ""; !chosen {
+		if notice := subfolderNotice(s); notice != "" {
+			s.Notices = append(s.Notices, notice)
+		}
+	}
 	switch c.Values["trust_project_plugins"].Data {
 	case true:
 		s.ProjectTrust = TrustAlways

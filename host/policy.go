@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"jaigent/host/internal/audit"
+	"jaigent/host/internal/gittool"
 	"jaigent/host/internal/sandbox"
 	"jaigent/host/x/rule"
 	"jaigent/registry"
@@ -118,6 +119,8 @@ func (p policy) unmatched(tools []registry.Tool) (notices []string) {
 		hint := suggest.Hint(item, names)
 		if item == rule.Shell {
 			hint = "; it needs --allow-shell, or an --allow rule"
+		} else if slices.ContainsFunc(gittool.Names(), rule.Rule{Glob: item}.Covers) {
+			hint = "; the workspace needs a Git repository"
 		}
 		notices = append(notices, fmt.Sprintf("--tools: %q matches no tool%s", item, hint))
 	}
@@ -125,6 +128,7 @@ func (p policy) unmatched(tools []registry.Tool) (notices []string) {
 		covered := slices.DeleteFunc(slices.Clone(tools), func(tool registry.Tool) bool { return !r.Covers(tool.Name) })
 		switch {
 		case slices.ContainsFunc(optionalTools(), r.Covers):
+		case len(covered) == 0 && slices.ContainsFunc(gittool.Names(), r.Covers): // a setting applies outside repositories too
 		case len(covered) == 0:
 			notices = append(notices, fmt.Sprintf("the rule %v matches no tool%s", r, suggest.Hint(r.Glob, names)))
 		case r.Pattern != "" && r.Pattern != "*" && !slices.ContainsFunc(covered, rule.HasSubject):

@@ -77,6 +77,7 @@ func (h *Host) reload(ctx context.Context, now stamps, again bool) (change Chang
 
 func (h *Host) reloadLibrary() (change Change) {
 	library := OpenLibrary(h.settings)
+	library.notify = h.Library().notify
 	old := h.library.Swap(library)
 	change.Library = !slices.Equal(old.Skills(), library.Skills()) || !slices.Equal(old.Commands(), library.Commands())
 

@@ -37,6 +37,9 @@ type Options struct {
 	// Reserved names belong to built-ins that are switched off. Taking one
 	// counts as replacing a built-in.
 	Reserved []string
+	// Yielding names the built-ins that another tool may replace without saying
+	// so, because they came after tools of those names may have been written.
+	Yielding []string
 	// Timeout limits a call whose tool sets no limit of its own; 0 is none.
 	Timeout time.Duration
 	// Allow hides each tool for which it returns false. A hidden tool is not
@@ -124,7 +127,7 @@ func (r *Registry) Register(tool Tool) error {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if stack := r.owners[tool.Name]; len(stack) > 0 {
+	if stack := r.claims(tool.Name); len(stack) > 0 {
 		return duplicate(e, stack[len(stack)-1].tool.Source)
 	}
 	if err := r.conflict(e); err != nil {
@@ -245,10 +248,20 @@ func (r *Registry) conflict(e *entry) error {
 	if slices.Contains(r.opts.Reserved, e.tool.Name) {
 		return duplicate(e, Builtin)
 	}
-	if stack := r.owners[e.tool.Name]; len(stack) > 0 && stack[0].tool.Source != e.tool.Source {
+	if stack := r.claims(e.tool.Name); len(stack) > 0 && stack[0].tool.Source != e.tool.Source {
 		return duplicate(e, stack[0].tool.Source)
 	}
 	return nil
+}
+
+// claims returns a name's registrations, less a built-in that yields it. It
+// needs a lock.
+func (r *Registry) claims(name string) []*entry {
+	stack := r.owners[name]
+	if len(stack) > 0 && stack[0].tool.Source == Builtin && slices.Contains(r.opts.Yielding, name) {
+		return stack[1:]
+	}
+	return stack
 }
 
 func duplicate(e *entry, holder string) error {

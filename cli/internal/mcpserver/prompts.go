@@ -19,8 +19,9 @@ type Prompt struct {
 	Description string
 	Hint        string // how a command's arguments are written, such as "[file] [depth]"
 	Path        string // of its Markdown file; "" if it has none
-	// Render returns the text. A skill's ignores the arguments.
-	Render func(arguments string) (string, error)
+	// Render returns the text for the named arguments, each of which fills one
+	// place, and the rest. A skill's ignores both.
+	Render func(words []string, rest string) (string, error)
 }
 
 // A PromptKind is the first part of a prompt's name on the wire.
@@ -60,27 +61,29 @@ func isArgumentName(name string) bool {
 	return name != "" && name[0] != '-' && strings.Trim(strings.ToLower(name), "abcdefghijklmnopqrstuvwxyz0123456789_-") == ""
 }
 
-// joinArguments returns what a user would have typed after the command.
-func (p Prompt) joinArguments(given map[string]string) (string, error) {
-	var names, values []string
+// orderArguments returns the named arguments in their order, and the rest.
+func (p Prompt) orderArguments(given map[string]string) (words []string, rest string, err error) {
+	var names []string
 	skipped := ""
 	for _, argument := range p.arguments() {
 		names = append(names, argument.Name)
 		switch value := strings.TrimSpace(given[argument.Name]); {
 		case value == "":
 			skipped = cmp.Or(skipped, argument.Name)
-		case skipped != "" && argument.Name != restArgument: // it would take the skipped one's position
-			return "", errorf(jsonrpc.CodeInvalidParams, "prompt %q needs %q before it can take %q", p.fullName(), skipped, argument.Name)
+		case argument.Name == restArgument:
+			rest = value
+		case skipped != "": // it would take the skipped one's position
+			return nil, "", errorf(jsonrpc.CodeInvalidParams, "prompt %q needs %q before it can take %q", p.fullName(), skipped, argument.Name)
 		default:
-			values = append(values, value)
+			words = append(words, value)
 		}
 	}
 	for name, value := range given {
 		if value != "" && !slices.Contains(names, name) {
-			return "", errorf(jsonrpc.CodeInvalidParams, "prompt %q has no argument %.80q; it takes %s", p.fullName(), name, cmp.Or(strings.Join(names, ", "), "none"))
+			return nil, "", errorf(jsonrpc.CodeInvalidParams, "prompt %q has no argument %.80q; it takes %s", p.fullName(), name, cmp.Or(strings.Join(names, ", "), "none"))
 		}
 	}
-	return strings.Join(values, " "), nil
+	return words, rest, nil
 }
 
 func (s *Server) listPrompts(ctx context.Context, req *mcp.ListPromptsRequest) (mcp.Result, error) {
@@ -105,11 +108,11 @@ func (s *Server) getPrompt(ctx context.Context, req *mcp.GetPromptRequest) (mcp.
 	if err != nil {
 		return nil, err
 	}
-	arguments, err := p.joinArguments(req.Params.Arguments)
+	words, rest, err := p.orderArguments(req.Params.Arguments)
 	if err != nil {
 		return nil, err
 	}
-	content, err := p.content(arguments)
+	content, err := p.content(words, rest)
 	if err != nil {
 		return nil, errorf(jsonrpc.CodeInternalError, "prompt %q: %v", p.fullName(), err)
 	}
@@ -125,14 +128,14 @@ func (s *Server) getPrompt(ctx context.Context, req *mcp.GetPromptRequest) (mcp.
 }
 
 // content returns the prompt's text, and then the files that it embeds.
-func (p Prompt) content(arguments string) ([]mcp.Content, error) {
-	text, err := p.Render(arguments)
+func (p Prompt) content(words []string, rest string) ([]mcp.Content, error) {
+	text, err := p.Render(words, rest)
 	if err != nil {
 		return nil, err
 	}
 	own := text
-	if arguments != "" { // only the author may name files, not the client
-		if own, err = p.Render(""); err != nil {
+	if len(words) > 0 || rest != "" { // only the author may name files, not the client
+		if own, err = p.Render(nil, ""); err != nil {
 			return nil, err
 		}
 	}

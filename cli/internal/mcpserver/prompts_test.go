@@ -12,8 +12,10 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-func template(text string) func(string) (string, error) {
-	return func(arguments string) (string, error) { return strings.ReplaceAll(text, "$ARGUMENTS", arguments), nil }
+func template(text string) func([]string, string) (string, error) {
+	return func(words []string, rest string) (string, error) {
+		return strings.ReplaceAll(text, "$ARGUMENTS", strings.TrimSpace(strings.Join(words, " ")+" "+rest)), nil
+	}
 }
 
 func TestPrompts(t *testing.T) {
@@ -22,7 +24,7 @@ func TestPrompts(t *testing.T) {
 		{Kind: Skill, Name: "review", Description: "How to.", Render: template("Steps")},
 		{Kind: Command, Name: "review", Hint: "[file] <depth>", Render: template("Review $ARGUMENTS.")},
 		{Kind: Command, Name: "añade", Hint: "add [tag] | list", Render: template("Do $ARGUMENTS.")},
-		{Kind: Command, Name: "gone", Render: func(string) (string, error) { return "", errors.New("no such file") }},
+		{Kind: Command, Name: "gone", Render: func([]string, string) (string, error) { return "", errors.New("no such file") }},
 	}
 	c := connect(t, f.load().Server, false).greet("2025-11-25")
 	c.send(rpc(1, "prompts/list", ""))
@@ -82,11 +84,11 @@ func TestPromptEmbedsOnlyItsOwnFiles(t *testing.T) {
 	path := promptFolder(t)
 	text := `![a](./logo.PNG "title") ![again](logo.PNG) ![](docs/my%20list.md) [a link](huge.txt) ![](https://example.invalid/a.png) ![](missing.png)
 		![](../outside.md) ![](up/outside.md) ![](` + filepath.Join(path, "../../outside.md") + `) ![](.hidden/a.md) ![](link.md) ![](keys.json) ![](huge.txt)`
-	content, err := Prompt{Path: path, Render: template(text)}.content("")
+	content, err := Prompt{Path: path, Render: template(text)}.content(nil, "")
 	if got, want := describeContent(content), []string{"image/png png", "text/markdown a list"}; err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %.80q, %v; want %q", got, err, want)
 	}
-	if content, _ := (Prompt{Path: path, Render: template("See $ARGUMENTS")}).content("![](logo.PNG)"); len(content) != 1 {
+	if content, _ := (Prompt{Path: path, Render: template("See $ARGUMENTS")}).content(nil, "![](logo.PNG)"); len(content) != 1 {
 		t.Errorf("the client's argument embedded %q", describeContent(content))
 	}
 }
@@ -100,7 +102,8 @@ func checkPrompt(t *testing.T, path, hint, text string) {
 	for _, argument := range p.arguments() {
 		names, given[argument.Name] = append(names, argument.Name), argument.Name
 	}
-	if joined, err := p.joinArguments(given); err != nil || joined != strings.Join(names, " ") || len(given) != len(names) || names[len(names)-1] != restArgument {
+	words, rest, err := p.orderArguments(given)
+	if joined := strings.Join(append(words, rest), " "); err != nil || joined != strings.Join(names, " ") || len(given) != len(names) || names[len(names)-1] != restArgument {
 		t.Fatalf("hint %q gave %q, joined as %q, %v", hint, names, joined, err)
 	}
 	if got := strings.Join(describeContent(embedded(text, path)), " "); strings.Contains(got, "private") {

@@ -74,6 +74,10 @@ func Open(ctx context.Context, settings host.Settings, face Face) (*host.Host, e
 	if face.CallLog != nil && face.CallLog.IsInfo() {
 		opts.Interceptors = []registry.Interceptor{logCalls(face.CallLog)}
 	}
+	opts.Served = face.Caller.Name == MCP || face.Caller.Name == Gateway
+	if hasModel := face.Caller.Name != MCP && face.Caller.Name != Shell; hasModel && !face.ReadOnly && face.Notify != nil {
+		opts.Interceptors = append(opts.Interceptors, noticeShellOff(face.Notify))
+	}
 	return host.Open(ctx, settings, opts)
 }
 

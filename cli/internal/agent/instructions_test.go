@@ -7,6 +7,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"jaigent/host"
 )
 
 func workspaceWith(t *testing.T, files map[string]string) string {
@@ -29,6 +31,21 @@ func workspaceWith(t *testing.T, files map[string]string) string {
 	return dir
 }
 
+func instructionsOf(workspace string) (string, []string) {
+	settings := host.Settings{Workspace: workspace, Home: filepath.Join(workspace, "../home")}
+	return Instructions(workspace, settings.Home, host.OpenLibrary(settings).MentionedFiles)
+}
+
+func TestPersonalInstructionsAndImportsTakeNoRoomFromTheProject(t *testing.T) {
+	got, notices := instructionsOf(workspaceWith(t, map[string]string{
+		"../home/AGENTS.md": "-> ../mine.md", "../mine.md": strings.Repeat("é", 8000),
+		"AGENTS.md": "@long.md", "long.md": strings.Repeat("語", 8000), "CLAUDE.md": strings.Repeat("ñ", 8000),
+	}))
+	if strings.Count(got, "é") != 8000 || strings.Count(got, "ñ") != 8000 || strings.Count(got, "語") != 3992 || len(notices) != 1 {
+		t.Errorf("got %d bytes and %q", len(got), notices)
+	}
+}
+
 func TestInstructionsInOrder(t *testing.T) {
 	dir := workspaceWith(t, map[string]string{
 		"AGENTS.md": "\ufeffone\r\n", "CLAUDE.md": "-> AGENTS.md", ".cursor/rules/a.mdc": "a folder", ".github/copilot-instructions.md": "a\xf1o",
@@ -37,13 +54,13 @@ func TestInstructionsInOrder(t *testing.T) {
 		t.Fatal(err)
 	}
 	const want = "# The project's instructions\n\n## AGENTS.md\n\none\n\n## .github/copilot-instructions.md\n\naño"
-	if got, notices := Instructions(dir); got != want || len(notices) > 0 {
+	if got, notices := instructionsOf(dir); got != want || len(notices) > 0 {
 		t.Errorf("got %q, %q", got, notices)
 	}
 }
 
 func TestInstructionLimits(t *testing.T) {
-	got, notices := Instructions(workspaceWith(t, map[string]string{
+	got, notices := instructionsOf(workspaceWith(t, map[string]string{
 		"AGENTS.md": strings.Repeat("語", 100_000), "CLAUDE.md": strings.Repeat("ñ", 5000), "GEMINI.md": "late",
 	}))
 	if strings.Count(got, "語") != 8000 || strings.Count(got, "ñ") != 4000 || strings.Contains(got, "late") || len(notices) != 3 {
@@ -52,7 +69,7 @@ func TestInstructionLimits(t *testing.T) {
 }
 
 func TestInstructionsDoNotFollowLinksToSecrets(t *testing.T) {
-	got, notices := Instructions(workspaceWith(t, map[string]string{
+	got, notices := instructionsOf(workspaceWith(t, map[string]string{
 		"../outside.md": "private", ".env": "KEY=1", "AGENTS.md": "-> ../outside.md", "CLAUDE.md": "-> .env",
 	}))
 	if got != "" || len(notices) != 2 {

@@ -1,0 +1,118 @@
+package host
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"jaigent/host/x/store"
+	"jaigent/host/x/textfile"
+)
+
+// SetUpHints says what the user keeps for other agents that jaigent does not
+// use, and how to change that.
+func (l *Library) SetUpHints() []string {
+	s := l.settings
+	var hints, unread []string
+	for _, folder := range foreignFolders() {
+		dir := filepath.Join(s.userHome(), folder)
+		shelf := l.skillShelf
+		if filepath.Base(folder) == "commands" {
+			shelf = l.commandShelf
+		}
+		switch {
+		case !shelf.Misses(dir):
+		case shelf == l.skillShelf:
+			unread = append(unread, "~/"+folder)
+		default:
+			own := shellWord(filepath.Join(s.Home, "commands"))
+			hints = append(hints, fmt.Sprintf("your commands in ~/%s are not read; to add them, run: mkdir -p %s && ln -s ~/%[1]s/* %[2]s", folder, own))
+		}
+	}
+	if len(unread) > 0 {
+		hints = append(hints, fmt.Sprintf("your skills in %s are not read; to add them, run: jaigent settings set skill_dirs %s",
+			strings.Join(unread, " and "), shellWord(strings.Join(slices.Concat(s.SkillDirs, unread), ":"))))
+	}
+	own := filepath.Join(s.Home, "AGENTS.md")
+	for _, name := range []string{".codex/AGENTS.md", ".claude/CLAUDE.md"} {
+		if !exists(own) && exists(filepath.Join(s.userHome(), name)) {
+			hints = append(hints, fmt.Sprintf("your instructions in ~/%s are not read; to add them, run: mkdir -p %s && ln -s ~/%[1]s %[3]s", name, shellWord(s.Home), shellWord(own)))
+			break
+		}
+	}
+	return append(hints, foreignSettingsNotices(s.Workspace)...)
+}
+
+// ReportForeignSettings remarks on the hooks and permissions that the project
+// sets for another agent. A remark is made once in a workspace, not once in
+// each run; SetUpHints always has it.
+func (l *Library) ReportForeignSettings() {
+	for _, notice := range foreignSettingsNotices(l.settings.Workspace) {
+		mark := fmt.Sprintf("%x", sha256.Sum256([]byte(l.settings.Workspace+"\x00"+notice)))
+		if path := filepath.Join(l.settings.StateDir, "notices", mark); !exists(path) {
+			l.notify(notice)
+			_ = store.Create(path, nil, store.Private) // or else it is made again next time
+		}
+	}
+}
+
+func foreignSettingsNotices(workspace string) (notices []string) {
+	for _, name := range []string{".claude/settings.json", ".claude/settings.local.json"} {
+		var blocks struct{ Hooks, Permissions map[string]json.RawMessage }
+		text, err := textfile.Read(filepath.Join(workspace, name), 1<<20)
+		if err != nil || json.Unmarshal([]byte(text), &blocks) != nil {
+			continue // it is not ours to check
+		}
+		var ignored []string
+		if len(blocks.Hooks) > 0 {
+			ignored = append(ignored, "hooks")
+		}
+		if len(blocks.Permissions) > 0 {
+			ignored = append(ignored, "permissions")
+		}
+		if len(ignored) > 0 {
+			notices = append(notices, fmt.Sprintf("%s: its %s do not apply to jaigent, whose own rules are --allow and --deny", name, strings.Join(ignored, " and ")))
+		}
+	}
+	return notices
+}
+
+// subfolderNotice says how to use the project that the workspace lies in, or
+// returns "". The search ends at the top of a repository, and below the user's
+// home folder.
+func subfolderNotice(s Settings) string {
+	home, _ := os.Stat(s.userHome())
+	for dir := s.Workspace; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if info, err := os.Stat(dir); err != nil || os.SameFile(info, home) {
+			break
+		}
+		markers := append([]string{".jaigent"}, foreignFolders()...)
+		isTop := exists(filepath.Join(dir, ".git"))
+		if isTop {
+			markers = append(markers, "AGENTS.md", "CLAUDE.md")
+		}
+		i := slices.IndexFunc(markers, func(name string) bool {
+			path := filepath.Join(dir, name)
+			return path != s.Home && exists(path)
+		})
+		if i >= 0 && dir != s.Workspace {
+			return fmt.Sprintf("this folder is inside the project %s, whose %s is not read from here; to use it, start there or pass -w %s", dir, markers[i], shellWord(dir))
+		}
+		if i >= 0 || isTop {
+			break
+		}
+	}
+	return ""
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// shellWord quotes text for a command that the user may paste.
+func shellWord(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
