@@ -194,7 +194,7 @@ func (c *chat) handle(ctx context.Context, entry string) error {
 	c.stopTurn.Store(&stop)
 	defer c.stopTurn.Store(nil)
 
-	if command, argument, ok := findChatAction(entry); ok {
+	if command, argument, ok := findChatAction(entry); ok && !c.hasOwnCommand(command.name) {
 		if command.argument == "" && argument != "" && command.name != "help" {
 			return fmt.Errorf("/%s takes no argument", command.name)
 		}

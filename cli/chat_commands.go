@@ -37,6 +37,8 @@ func chatActions() []chatAction {
 		{"model", "[NAME]", "Show or change the model", (*chat).model, nil},
 		{"approve", "[MODE]", "Show or change approval: ask, auto or dry-run", (*chat).approve, approvalModes},
 		{"cost", "", "Show this chat's tokens and cost", (*chat).cost, nil},
+		{"diff", "", "Show the file changes of the last turn that made any", (*chat).diffTurn, nil},
+		{"undo", "[--force]", "Take back those changes", (*chat).undoTurn, nil},
 		{"compact", "", "Replace the earlier messages with a summary", (*chat).compact, nil},
 		{"reset", "", "Start a new chat", (*chat).reset, nil},
 		{"reload", "", "Take in changed files, and retry failed plugins", (*chat).reload, nil},

@@ -19,7 +19,7 @@ func (c *chat) ask(ctx, turn context.Context, prompt string) error {
 	if c.editor != nil {
 		fmt.Fprint(c.editor.Out, c.style(c.editor.Out).Dim("…")+"\r") // until the reply overwrites it
 	}
-	result, err := c.agent.Run(turn, agent.Turn{Prompt: prompt, History: c.session.Messages, Events: events})
+	result, err := c.agent.Run(c.beginTurn(turn), agent.Turn{Prompt: prompt, History: c.session.Messages, Events: events})
 	if turn.Err() != nil && c.editor != nil && !view.midLine {
 		fmt.Fprint(c.editor.Out, "\r\x1b[K") // over the terminal's own ^C
 	}

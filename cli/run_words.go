@@ -201,7 +201,7 @@ func mistypedCommand(root *cobra.Command, words []string) error {
 		return usageErrorf("unknown command %q; did you mean %q?%s", words[0], meant.Name(), promptHint(words))
 	}
 	// Commands of jAIgent 0.5, and those that people try on any program.
-	absent := strings.Fields("beta chatgpt checkpoints feedback init install list login logout models rewind route setup status undo update upgrade usage web")
+	absent := strings.Fields("beta chatgpt checkpoints feedback init install list login logout models rewind route setup status update upgrade usage web")
 	if slices.Contains(absent, typed) && (len(rest) == 0 || len(rest) == 1 && slices.Contains([]string{"list", "status", "join", "leave"}, rest[0])) {
 		return usageErrorf("unknown command %q; 'jaigent --help' lists the commands%s", words[0], promptHint(words))
 	}

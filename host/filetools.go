@@ -36,7 +36,7 @@ func sandboxPolicy(s Settings) sandbox.Policy {
 	layout := protect.Layout{
 		Workspace:  s.Workspace,
 		Homes:      homes,
-		Stores:     []string{s.SessionDir, s.KeysFile, s.ScheduleFile},
+		Stores:     []string{s.SessionDir, s.KeysFile, s.ScheduleFile, s.ScheduleFile + ".logs"},
 		Caches:     []string{s.CacheDir, s.StateDir},
 		SkillDirs:  slices.Concat(s.SkillDirs, foreignFolders()),
 		PricesFile: s.PricesFile,

@@ -22,6 +22,7 @@ import (
 
 	"jaigent/host/internal/gittool"
 	"jaigent/host/internal/plugin"
+	"jaigent/host/x/undo"
 	"jaigent/registry"
 )
 
@@ -83,6 +84,7 @@ func Open(ctx context.Context, settings Settings, opts Options) (*Host, error) {
 	h := &Host{settings: settings, fixed: slices.Concat(fileTools(settings), webTools(settings), gitTools(settings, opts.Served))}
 	library := OpenLibrary(settings).WithNotify(opts.Notify)
 	h.library.Store(library)
+	h.fixed = undo.Store{Home: settings.Home, Workspace: settings.Workspace}.Record(h.fixed, opts.Notify)
 	assembled.Builtins, assembled.Reserved = slices.Concat(h.fixed, library.tools()), optionalTools()
 	assembled.Yielding = gittool.Names()
 	h.registry = registry.New(assembled)

@@ -29,7 +29,7 @@ func deleteTool(policy sandbox.Policy) registry.Tool {
 	}
 	return registry.Tool{
 		Name:        "delete_file",
-		Description: "Delete a file or an empty folder in the workspace.\n\nThis cannot be undone.",
+		Description: "Delete a file or an empty folder in the workspace.\n\nNo tool can bring it back.",
 		Parameters: json.RawMessage(`{"type":"object","properties":{` +
 			`"path":{"type":"string","description":"The file or folder, relative to the workspace."}` +
 			`},"required":["path"],"additionalProperties":false}`),

@@ -34,7 +34,7 @@ type Layout struct {
 func (l Layout) Hidden() []sandbox.Place {
 	paths := slices.Clone(l.Stores)
 	for _, home := range l.Homes {
-		for _, name := range []string{"secrets.env", "keys.json", "trust.json", "settings.json", "schedules.json", "cron.log", "sessions"} {
+		for _, name := range []string{"secrets.env", "keys.json", "trust.json", "settings.json", "schedules.json", "schedules.json.logs", "cron.log", "sessions", "undo"} {
 			paths = append(paths, filepath.Join(home, name))
 		}
 	}

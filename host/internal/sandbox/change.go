@@ -52,6 +52,7 @@ func (s *Sandbox) replace(name string, create bool, fill Fill) ([]string, error)
 	}
 	defer dir.release()
 	base := filepath.Base(path)
+	fill = s.journaled(dir.Root, base, fill)
 	old, err := s.openIn(dir.Root, base, changing)
 	switch {
 	case create && errors.Is(err, fs.ErrNotExist):
@@ -185,5 +186,5 @@ func (s *Sandbox) remove(name string, pretend bool) (fs.FileInfo, error) {
 	if err != nil || pretend {
 		return info, err
 	}
-	return info, dir.Remove(base)
+	return info, s.unlink(dir.Root, base, info)
 }

@@ -127,7 +127,7 @@ func (s *Sandbox) enter(path string, mode access, create bool) (*os.Root, error)
 func (s *Sandbox) enterChild(dir *os.Root, name string, mode access, create bool) (*os.Root, error) {
 	seen, err := dir.Lstat(name)
 	if create && errors.Is(err, fs.ErrNotExist) {
-		if err := dir.Mkdir(name, 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
+		if err := s.mkdir(dir, name); err != nil && !errors.Is(err, fs.ErrExist) {
 			return nil, err
 		}
 		seen, err = dir.Lstat(name)
