@@ -30,7 +30,7 @@ func configureAgent(s host.Settings) (*agent.Agent, error) {
 	}
 	client, err := provider.New(provider.Config{
 		Name: preset.Name, Protocol: preset.Protocol, BaseURL: s.BaseURL, APIKey: s.APIKey,
-		Silence: s.Timeout, Attempts: s.Retries, Stream: s.Stream,
+		Silence: s.ModelTimeout, Attempts: s.Retries, Stream: s.Stream, ContextTokens: s.ContextTokens,
 	})
 	if err != nil {
 		return nil, &host.ConfigError{Err: err}

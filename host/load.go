@@ -37,6 +37,9 @@ func LoadSettings(flags map[string]string, environ []string) (Settings, error) {
 		BaseURL:  strings.TrimRight(text("base_url"), "/"),
 		APIKey:   c.APIKey.Secret,
 
+		ContextTokens: conf.Get[int](c, "context_tokens"),
+		ModelTimeout:  seconds("model_timeout"),
+
 		MaxSteps:    conf.Get[int](c, "max_steps"),
 		MaxTokens:   conf.Get[int](c, "max_tokens"),
 		Temperature: conf.Get[float64](c, "temperature"),

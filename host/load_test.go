@@ -70,11 +70,11 @@ func TestEveryVariableReachesItsField(t *testing.T) {
 		JAIGENT_VERBOSE=1 JAIGENT_ALLOW_SHELL=True JAIGENT_MCP_WRITE=yes JAIGENT_SEARCH_BACKEND=tavily JAIGENT_SEARCH_URL=http://s/
 		TAVILY_API_KEY=search JAIGENT_FETCH_ALLOW=a:1,[::1]:2, JAIGENT_SKILLS=0 JAIGENT_SKILL_DIRS=kit:~/kit JAIGENT_PLUGINS=0
 		JAIGENT_ISOLATE_PLUGINS=1 JAIGENT_TRUST_PROJECT_PLUGINS=0 JAIGENT_PYTHON=python3.12 JAIGENT_LOAD_TIMEOUT=1 JAIGENT_TOOL_TIMEOUT=0
-		JAIGENT_LOG=debug JAIGENT_LOG_FORMAT=json`}.mustLoad(t)
+		JAIGENT_LOG=debug JAIGENT_LOG_FORMAT=json JAIGENT_CONTEXT_TOKENS=4`}.mustLoad(t)
 	want := Settings{
 		Workspace: root + "/work", Home: root + "/home/h", CacheDir: "/c/jaigent", StateDir: "/s/jaigent",
 		SessionDir: "/chats", KeysFile: "/k", ScheduleFile: root + "/home/t.json",
-		Provider: "llama.cpp", Model: "m", BaseURL: "http://127.0.0.1:1/v1", APIKey: "key",
+		Provider: "llama.cpp", Model: "m", BaseURL: "http://127.0.0.1:1/v1", APIKey: "key", ContextTokens: 4, ModelTimeout: 500 * time.Millisecond,
 		MaxSteps: 2, MaxTokens: 3, Timeout: 500 * time.Millisecond, Retries: 1, Budget: 0.25, PricesFile: "/p", Approval: "dry-run",
 		AutoCompact: true, Verbose: true, AllowShell: true, MCPWrite: true,
 		SearchBackend: "tavily", SearchURL: "http://s/", SearchAPIKey: "search", FetchAllow: []string{"a:1", "[::1]:2"},
@@ -95,7 +95,7 @@ func TestDefaultsIgnoreTheProcessEnvironment(t *testing.T) {
 		Workspace: root + "/work", Home: home, CacheDir: got.CacheDir, StateDir: got.StateDir,
 		SessionDir: home + "/sessions", KeysFile: home + "/keys.json", ScheduleFile: home + "/schedules.json",
 		Provider: "openai", Model: preset.Model, BaseURL: preset.BaseURL,
-		MaxSteps: 12, MaxTokens: 2048, Temperature: 0.2, Timeout: time.Minute, Retries: 3,
+		MaxSteps: 12, MaxTokens: 16384, Temperature: 0.2, Timeout: time.Minute, ModelTimeout: 10 * time.Minute, Retries: 3,
 		Stream: true, ShowCost: true, Instructions: true, SearchBackend: "duckduckgo", SkillsEnabled: true, PluginsEnabled: true,
 		LoadTimeout: 30 * time.Second, ToolTimeout: 2 * time.Minute, LogLevel: "warn", Environ: got.Environ,
 	}

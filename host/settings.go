@@ -27,10 +27,13 @@ type Settings struct {
 	BaseURL  string
 	APIKey   string
 
+	ContextTokens int           // the size of the model's context; 0 if it is not set
+	ModelTimeout  time.Duration // how long the provider may stay silent
+
 	MaxSteps    int
 	MaxTokens   int
 	Temperature float64
-	Timeout     time.Duration // how long a provider or a web server may stay silent
+	Timeout     time.Duration // how long a web server may stay silent
 	Retries     int           // attempts for one request
 	Budget      float64       // USD for one run; 0 is no cap
 	PricesFile  string

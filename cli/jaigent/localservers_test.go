@@ -54,6 +54,9 @@ func TestLocalServers(t *testing.T) {
 			t.Run("large result", s.testLargeResult)
 			t.Run("cut answers", s.testCutAnswers)
 			t.Run("image", s.testImage)
+			if name == "ollama" {
+				t.Run("larger context", s.testLargerContext)
+			}
 		})
 	}
 	t.Run("llama.cpp with a template that has no tools", func(t *testing.T) {
@@ -313,6 +316,13 @@ func (s localServer) testCutAnswers(t *testing.T) {
 	u.write("AGENTS.md", strings.Repeat("x", room-100))
 	if run := runTiny(u, endlessPrompt); run.Limit != "context" || !strings.Contains(run.stderr, "the context window is full") {
 		t.Errorf("with room for %d: limit %q, %s", room, run.Limit, run.stderr)
+	}
+}
+
+func (s localServer) testLargerContext(t *testing.T) {
+	u := s.user(t, fmt.Sprint("JAIGENT_CONTEXT_TOKENS=", 2*tinyContext))
+	if run := runTiny(u, strings.Repeat("x", tinyContext)); run.Answer != tinyAnswer || run.Usage.Input < tinyContext {
+		t.Errorf("got %+v", run)
 	}
 }
 

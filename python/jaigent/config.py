@@ -26,7 +26,7 @@ class Settings:
     base_url: str | None = None
     max_steps: int = 12
     temperature: float = 0.2
-    max_tokens: int = 2048
+    max_tokens: int = 16384
     timeout: float = 60.0
     search_backend: str = "duckduckgo"
     search_api_key: str | None = None

@@ -106,6 +106,9 @@ func (g *gateway) chat(x *exchange) *failure {
 	if cut, ok := errors.AsType[*provider.Error](err); ok && cut.Truncated {
 		result.Limit = agent.OutputLimit // perhaps the client's own limit, so no fault of the provider
 	} else if err != nil {
+		if len(result.Steps) > 0 { // a client that repeats a 429 would run them twice
+			x.w.Header().Set("X-Should-Retry", "false")
+		}
 		return runFailure(x, err)
 	}
 

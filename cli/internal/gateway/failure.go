@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"net/http"
 
 	"jaigent/cli/internal/agent"
@@ -76,8 +77,14 @@ func runFailure(x *exchange, err error) *failure {
 		if upstream.Status != 0 {
 			x.log("provider_status", upstream.Status) // its message may quote the prompt
 		}
-		if upstream.Overflow {
+		switch {
+		case upstream.Overflow:
 			return failf(http.StatusBadRequest, "context_length_exceeded", "%v", err)
+		case upstream.UnknownModel:
+			return failf(http.StatusNotFound, "model_not_found", "%v", err)
+		case upstream.Status == http.StatusTooManyRequests:
+			x.w.Header().Set("Retry-After", fmt.Sprintf("%.0f", max(math.Ceil(upstream.RetryAfter.Seconds()), 1)))
+			return failf(http.StatusTooManyRequests, "rate_limit_exceeded", "%v", err)
 		}
 	}
 	return failf(http.StatusBadGateway, "provider_error", "%v", err)

@@ -301,6 +301,30 @@ func TestProviderFailuresKeepPromptsOutOfTheLog(t *testing.T) {
 	}
 }
 
+func TestAProvidersRefusalKeepsItsMeaning(t *testing.T) {
+	r := newRig(t, 1, func(q providertest.Request) providertest.Reply {
+		switch {
+		case q.Model == "nope":
+			return providertest.Reply{Status: 404, Text: "The model `nope` does not exist"}
+		case q.Model == "astray":
+			return providertest.Reply{Status: 404, Raw: "404 page not found"}
+		case q.Last("user") == "call" && q.Last("tool") == "":
+			return providertest.Calling("echo", `{"v":1}`)
+		}
+		return providertest.Reply{Status: 429, Header: map[string]string{"Retry-After": "300"}}
+	})
+	for _, stream := range []string{`"stream":false`, `"stream":true`} {
+		r.want(chatPath, ask("hi", stream, `"model":"nope"`), 404, "model_not_found")
+		r.want(chatPath, ask("hi", stream, `"model":"astray"`), 502, "provider_error")
+		if got := r.want(chatPath, ask("hi", stream), 429, "rate_limit_error").header; got.Get("Retry-After") != "300" || got.Get("X-Should-Retry") != "" {
+			t.Errorf("got %v", got)
+		}
+	}
+	if got := r.want(chatPath, ask("call"), 429).header; got.Get("X-Should-Retry") != "false" {
+		t.Errorf("the client is free to run the tool again: %v", got)
+	}
+}
+
 func TestEachRequestHasTheWholeBudget(t *testing.T) {
 	r := newRig(t, 1, says(providertest.Reply{Calls: []providertest.Call{{Name: "echo", Arguments: `{"v":1}`}}, Input: 500, Output: 1e6}))
 	r.gateway.Agent.Budget = 0.01

@@ -39,7 +39,7 @@ func kindOf(config Config, base *url.URL) serverKind {
 func (k serverKind) contextAdvice() string {
 	switch k {
 	case ollamaServer:
-		return "Ollama gives the model a larger context when it is started with OLLAMA_CONTEXT_LENGTH=32768."
+		return "'jaigent settings set context_tokens 32768' asks Ollama for a larger context."
 	case llamaServer:
 		return "llama-server takes a larger context with --ctx-size."
 	}

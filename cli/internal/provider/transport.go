@@ -128,7 +128,7 @@ func (c *Client) networkError(ctx context.Context, err error) *Error {
 	if errors.Is(context.Cause(ctx), errSilence) {
 		return &Error{
 			Message:   fmt.Sprintf("timed out: %s sent nothing for %v", c.base.Host, c.config.Silence),
-			advice:    "JAIGENT_TIMEOUT sets how many seconds a provider may stay silent.",
+			advice:    "JAIGENT_MODEL_TIMEOUT sets how many seconds a provider may stay silent.",
 			transient: c.server == otherServer, // a local server would start the same slow work again
 		}
 	}

@@ -190,7 +190,7 @@ func (m messageJSON) appendTo(messages []provider.Message) []provider.Message {
 			messages = append(messages, provider.Message{Role: provider.RoleTool, CallID: b.ToolUseID, Text: b.resultText(), IsError: b.IsError})
 		}
 	}
-	if out.Role == provider.RoleUser && out.Text == "" {
+	if out.Role == provider.RoleUser && out.Text == "" && len(out.Images) == 0 {
 		return messages
 	}
 	return append(messages, out)

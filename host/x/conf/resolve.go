@@ -186,6 +186,9 @@ func (c *Config) fillDefaults() {
 			c.Values[key] = Value{value, FromDefault}
 		}
 	}
+	if c.Values["model_timeout"].Origin == FromDefault && c.Values["timeout"].Origin != FromDefault {
+		c.Values["model_timeout"] = c.Values["timeout"]
+	}
 	fill("model", c.Provider.Model)
 	fill("base_url", c.Provider.BaseURL)
 	fill("session_dir", filepath.Join(c.Home, "sessions"))
