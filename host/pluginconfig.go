@@ -14,9 +14,9 @@ import (
 func pluginConfig(s Settings, opts Options) plugin.Config {
 	cfg := plugin.Config{
 		Workspace: s.Workspace, UserDir: filepath.Join(s.Home, "plugins"), TrustFile: filepath.Join(s.Home, "trust.json"),
-		SettingsFiles: []string{filepath.Join(s.Home, "settings.json"), filepath.Join(s.Home, "secrets.env")},
+		SettingsFiles: []string{filepath.Join(s.Home, "settings.json"), filepath.Join(s.Home, "secrets.env"), conf.XDGHome(s.Environ)},
 		CacheDir:      s.CacheDir, StateDir: s.StateDir,
-		Enabled: s.PluginsEnabled, Isolate: s.IsolatePlugins || opts.Check != nil, LoadTimeout: s.LoadTimeout,
+		Enabled: s.PluginsEnabled, Isolate: s.IsolatePlugins || opts.Check != nil, LoadTimeout: s.LoadTimeout, ToolTimeout: s.ToolTimeout,
 		Tracebacks: s.Verbose || opts.Check != nil, Retry: opts.Check,
 		Python: s.Python, Environ: s.publicEnviron(), IsSecret: conf.IsKeyVariable, Settings: pluginSettings(s),
 		Notify: opts.Notify, Logger: opts.Logger,

@@ -35,22 +35,23 @@ void bridge_note_signals(void);
 // bridge_restore_signals puts them back, should a C library have taken them.
 void bridge_restore_signals(void);
 
-// The allocator of Python's object arenas.
-void *bridge_allocate_arena(void *context, size_t size);
-void bridge_release_arena(void *context, void *memory, size_t size);
-
-typedef struct bridge_letter {
-	struct bridge_letter *next;
+typedef struct bridge_message {
+	struct bridge_message *next;
 	uint64_t box;
 	size_t size;
 	char data[];
-} bridge_letter;
+} bridge_message;
 
-// bridge_post copies a message into a mailbox. It never waits for the reader.
-void bridge_post(uint64_t box, const void *data, size_t size);
+// bridge_post copies head and body into a mailbox, as one message. It never
+// waits for the reader.
+void bridge_post(uint64_t box, const void *head, size_t head_size, const void *body, size_t body_size);
 
 // bridge_take waits for a mailbox's next message, which the caller frees.
-bridge_letter *bridge_take(uint64_t box);
+bridge_message *bridge_take(uint64_t box);
+
+// bridge_poll is bridge_take that returns NULL rather than wait. The next post
+// then writes a byte to the descriptor wake, unless that is negative.
+bridge_message *bridge_poll(uint64_t box, int wake);
 
 // bridge_wipe_variable unsets an environment variable and zeroes its text.
 void bridge_wipe_variable(const char *name);
@@ -58,7 +59,7 @@ void bridge_wipe_variable(const char *name);
 // What headstart.c found before Go started.
 typedef struct {
 	char path[4096];                  // where this command's plan is kept, or ""
-	char situation[17];               // what a plan for it must begin with
+	char cache_key[17];               // what a plan for it must begin with
 	const char *library, *executable; // what a thread has begun on, or NULL
 } bridge_plan;
 

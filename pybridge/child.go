@@ -101,7 +101,7 @@ func (c *child) supervise(cmd *exec.Cmd, started chan<- error, messages *os.File
 	}()
 	_ = cmd.Wait() // ProcessState says it better
 	_ = syscall.Kill(-c.process.Pid, syscall.SIGKILL)
-	// Last words are delivered, unless an escaped grandchild holds the pipe.
+	// Its last messages are delivered, unless an escaped grandchild holds the pipe.
 	_ = messages.SetReadDeadline(time.Now().Add(100 * time.Millisecond))
 	<-read
 	closeAll([]*os.File{messages, c.posts})
@@ -134,9 +134,11 @@ func readMessages(stream io.Reader, receive func([]byte)) {
 	}
 }
 
-func (c *child) Post(box uint64, message []byte) {
-	frame := binary.LittleEndian.AppendUint64(make([]byte, 0, 16+len(message)), box)
-	frame = append(binary.LittleEndian.AppendUint64(frame, uint64(len(message))), message...)
+func (c *child) Post(box uint64, head, body []byte) {
+	size := len(head) + len(body)
+	frame := binary.LittleEndian.AppendUint64(make([]byte, 0, 16+size), box)
+	frame = binary.LittleEndian.AppendUint64(frame, uint64(size))
+	frame = append(append(frame, head...), body...)
 
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -25,12 +25,6 @@ struct inittab {
 	PyObject *(*create)(void);
 };
 
-typedef struct {
-	void *context;
-	void *(*allocate)(void *context, size_t size);
-	void (*release)(void *context, void *memory, size_t size);
-} arena_allocator;
-
 enum { METH_VARARGS = 1, METH_O = 8, Py_file_input = 257 };
 
 static struct {
@@ -38,7 +32,6 @@ static struct {
 	struct inittab **PyImport_Inittab;
 	const char *(*Py_GetVersion)(void);
 	void (*Py_SetProgramName)(const wchar_t *);
-	void (*PyObject_SetArenaAllocator)(arena_allocator *);
 	void (*Py_InitializeEx)(int);
 	PyObject *(*Py_CompileString)(const char *, const char *, int);       // new
 	PyObject *(*PyMarshal_ReadObjectFromString)(const char *, ssize_t);   // new
@@ -67,7 +60,6 @@ const char *bridge_open(const char *library) {
 	BIND(PyImport_Inittab);
 	BIND(Py_GetVersion);
 	BIND(Py_SetProgramName);
-	BIND(PyObject_SetArenaAllocator);
 	BIND(Py_InitializeEx);
 	BIND(Py_CompileString);
 	BIND(PyMarshal_ReadObjectFromString);
@@ -90,7 +82,7 @@ const char *bridge_open(const char *library) {
 
 const char *bridge_version(void) { return py.Py_GetVersion(); }
 
-// Python calls the next three with the GIL held. They release it to wait.
+// Python calls the functions below with the GIL held. They release it to wait.
 
 static PyObject *send_message(PyObject *self, PyObject *message) {
 	char *data;
@@ -105,13 +97,34 @@ static PyObject *send_message(PyObject *self, PyObject *message) {
 
 static PyObject *receive_message(PyObject *self, PyObject *args) {
 	unsigned long long box;
-	if (!py.PyArg_ParseTuple(args, "K", &box)) return NULL;
-	void *thread = py.PyEval_SaveThread();
-	bridge_letter *letter = bridge_take(box);
-	py.PyEval_RestoreThread(thread);
-	PyObject *message = py.PyBytes_FromStringAndSize(letter->data, letter->size);
-	free(letter);
+	int wake = -1;
+	if (!py.PyArg_ParseTuple(args, "K|i", &box, &wake)) return NULL;
+	bridge_message *taken = bridge_poll(box, wake);
+	if (!taken && wake >= 0) return py.PyBytes_FromStringAndSize("", 0);
+	if (!taken) {
+		void *thread = py.PyEval_SaveThread();
+		taken = bridge_take(box);
+		py.PyEval_RestoreThread(thread);
+	}
+	PyObject *message = py.PyBytes_FromStringAndSize(taken->data, taken->size);
+	free(taken);
 	return message;
+}
+
+static PyObject *post_message(PyObject *self, PyObject *args) {
+	unsigned long long box;
+	const char *text;
+	if (!py.PyArg_ParseTuple(args, "Ky", &box, &text)) return NULL;
+	bridge_post(box, text, strlen(text), NULL, 0);
+	return py.PyLong_FromLong(0);
+}
+
+static PyObject *prepare_library(PyObject *self, PyObject *path) {
+	char *data;
+	ssize_t size;
+	if (py.PyBytes_AsStringAndSize(path, &data, &size) < 0) return NULL;
+	bridgePrepareLibrary(data);
+	return py.PyLong_FromLong(0);
 }
 
 static PyObject *interrupt_thread(PyObject *self, PyObject *args) {
@@ -124,6 +137,8 @@ static PyObject *interrupt_thread(PyObject *self, PyObject *args) {
 static PyMethodDef functions[] = {
 	{"bridge_send", send_message, METH_O, NULL},
 	{"bridge_receive", receive_message, METH_VARARGS, NULL},
+	{"bridge_post", post_message, METH_VARARGS, NULL},
+	{"bridge_prepare_library", prepare_library, METH_O, NULL},
 	{"bridge_interrupt", interrupt_thread, METH_VARARGS, NULL},
 };
 
@@ -157,9 +172,9 @@ static PyObject *run_program(void) {
 		PyObject *function = py.PyCFunction_NewEx(&functions[i], NULL, NULL);
 		if (!function || py.PyObject_SetAttrString(module, functions[i].name, function) < 0) return NULL;
 	}
-	bridge_letter *letter = bridge_take(0);
-	PyObject *bytes = py.PyBytes_FromStringAndSize(letter->data, letter->size);
-	free(letter);
+	bridge_message *taken = bridge_take(0);
+	PyObject *bytes = py.PyBytes_FromStringAndSize(taken->data, taken->size);
+	free(taken);
 	char *text;
 	ssize_t size;
 	if (!bytes || py.PyObject_SetAttrString(module, "code", bytes) < 0 || py.PyBytes_AsStringAndSize(bytes, &text, &size) < 0) return NULL;
@@ -175,7 +190,6 @@ void bridge_run(const char *executable) {
 	bridge_report_start(create_posix != NULL);
 	if (!create_posix) return;
 
-	py.PyObject_SetArenaAllocator(&(arena_allocator){NULL, bridge_allocate_arena, bridge_release_arena});
 	*py.Py_UTF8Mode = 1; // PYTHONUTF8 is ignored when embedding
 	py.Py_SetProgramName(widen(executable)); // selects a virtualenv on every version
 	py.Py_InitializeEx(0); // 0: signals stay with Go

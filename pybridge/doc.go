@@ -10,5 +10,5 @@
 // Python threads wait, and Python sends messages back.
 //
 // Go never enters the interpreter and never waits for the GIL. Python's threads
-// come for their mail, so a frozen interpreter cannot block a goroutine.
+// take their messages themselves, so a frozen interpreter cannot block a goroutine.
 package pybridge

@@ -6,6 +6,7 @@ package pybridge
 #cgo noescape bridge_post
 #cgo nocallback bridge_post
 #cgo linux LDFLAGS: -ldl
+#include <dlfcn.h>
 #include <stdlib.h>
 #include "bridge.h"
 */
@@ -16,19 +17,18 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"runtime"
 	"slices"
 	"strings"
 	"sync/atomic"
-	"syscall"
 	"unsafe"
 )
 
 // An embedded is the interpreter in this process. CPython allows only one.
 type embedded struct {
-	receive func([]byte)
-	done    chan struct{}
+	receive   func([]byte)
+	done      chan struct{}
+	libraries *libraryPath
 }
 
 var (
@@ -36,9 +36,9 @@ var (
 	current atomic.Pointer[embedded]
 )
 
-// Embed runs program inside this process. It returns while the interpreter
-// is still starting. Its error says why this
-// cannot be done, and Spawn remains possible; a process can embed only once.
+// Embed runs program inside this process, and returns while the interpreter is
+// still starting. Its error says why this cannot be done; Spawn then remains
+// possible. A process can embed only once.
 func Embed(python Interpreter, program Program) (Session, error) {
 	switch {
 	case python.Library == "":
@@ -57,10 +57,7 @@ func Embed(python Interpreter, program Program) (Session, error) {
 	if err := errors.Join(ReserveStdio(), adoptPythonVariables(program.Env)); err != nil {
 		return nil, err
 	}
-	// Unless it is caught, Go lets SIGPIPE on a C thread end the process, where
-	// Python expects BrokenPipeError. Ignoring it would pass to children.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	session := &embedded{receive: program.Receive, done: make(chan struct{})}
+	session := &embedded{receive: program.Receive, done: make(chan struct{}), libraries: newLibraryPath(python.Executable)}
 	current.Store(session)
 
 	if !early {
@@ -83,9 +80,10 @@ func Embed(python Interpreter, program Program) (Session, error) {
 		return nil, fmt.Errorf("cannot start %s", python.Library)
 	}
 	C.bridge_open_gate(C.CString(program.Dir))
-	session.Post(0, program.Code())
+	session.Post(0, program.Code(), nil)
+	catchHarmlessSignals() // while Python starts
 	if !early {
-		savePlan(path, C.GoString(&plan.situation[0]), python, program)
+		savePlan(path, C.GoString(&plan.cache_key[0]), python, program)
 	}
 	return session, nil
 }
@@ -125,8 +123,9 @@ func openLibrary(library string) error {
 	return nil
 }
 
-func (e *embedded) Post(box uint64, message []byte) {
-	C.bridge_post(C.uint64_t(box), unsafe.Pointer(unsafe.SliceData(message)), C.size_t(len(message)))
+func (e *embedded) Post(box uint64, head, body []byte) {
+	C.bridge_post(C.uint64_t(box),
+		unsafe.Pointer(unsafe.SliceData(head)), C.size_t(len(head)), unsafe.Pointer(unsafe.SliceData(body)), C.size_t(len(body)))
 }
 
 func (e *embedded) Wait() error {
@@ -145,6 +144,15 @@ func wipeVariable(name string) {
 
 //export bridgeEnded
 func bridgeEnded() { close(current.Load().done) }
+
+//export bridgePrepareLibrary
+func bridgePrepareLibrary(name *C.char) {
+	for _, library := range current.Load().libraries.neededBy(C.GoString(name)) {
+		path := C.CString(library)
+		C.dlopen(path, C.RTLD_LAZY) // if it fails, so does the import, with the reason
+		C.free(unsafe.Pointer(path))
+	}
+}
 
 //export bridgeSend
 func bridgeSend(data *C.char, size C.size_t) {

@@ -32,8 +32,8 @@ static uint64_t mix(uint64_t hash, const char *text) { // FNV-1a, with the final
 	return hash;
 }
 
-// situation sums up what decides whether Python is needed, and which.
-static uint64_t situation(uint64_t hash, char **argv, char **envp) {
+// cache_key sums up what decides whether Python is needed, and which.
+static uint64_t cache_key(uint64_t hash, char **argv, char **envp) {
 	static const char *const prefixes[] = {"PATH=", "HOME=", "VIRTUAL_ENV=", "PYTHON", "JAIGENT_", "XDG_", "PYENV_"};
 	int flags = 0; // without any, words after the command and its action cannot matter
 	for (char **arg = argv; *arg; arg++) flags |= **arg == '-';
@@ -54,7 +54,7 @@ static void *begin(void *unused) {
 	return NULL;
 }
 
-// A plan is fields that each end in NUL: the situation, the library, the
+// A plan is fields that each end in NUL: the cache key, the library, the
 // executable, and pairs of a file and the state that it must still be in.
 __attribute__((constructor)) static void head_start(int argc, char **argv, char **envp) {
 	static char cwd[PATH_MAX], text[16384];
@@ -62,8 +62,8 @@ __attribute__((constructor)) static void head_start(int argc, char **argv, char 
 	const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
 	int use_cache = cache && *cache == '/';
 	if (!(use_cache || (home && *home == '/')) || !getcwd(cwd, sizeof cwd)) return;
-	uint64_t place = mix(0xcbf29ce484222325, cwd), key = situation(place, argv, envp);
-	snprintf(plan->situation, sizeof plan->situation, "%" PRIx64, key);
+	uint64_t place = mix(0xcbf29ce484222325, cwd), key = cache_key(place, argv, envp);
+	snprintf(plan->cache_key, sizeof plan->cache_key, "%" PRIx64, key);
 	// A folder has a few slots, so plans neither pile up nor often evict each other.
 	snprintf(plan->path, sizeof plan->path, "%s%s/jaigent/python/start-%" PRIx64 "-%d", use_cache ? cache : home,
 		use_cache ? "" : "/.cache", place, (int)(key >> 60));
@@ -73,7 +73,7 @@ __attribute__((constructor)) static void head_start(int argc, char **argv, char 
 	struct stat info;
 	ssize_t size = fstat(file, &info) == 0 && info.st_uid == geteuid() ? read(file, text, sizeof text - 4) : 0;
 	close(file);
-	if (size <= 0 || strcmp(text, plan->situation) != 0) return;
+	if (size <= 0 || strcmp(text, plan->cache_key) != 0) return;
 
 	const char *library = after(text), *executable = after(library), *field = after(executable);
 	for (; field < text + size && strcmp(field, "end") != 0; field = after(after(field))) {

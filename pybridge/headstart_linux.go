@@ -14,13 +14,13 @@ import (
 // savePlan lets the next run of this command begin on python early; headstart.c
 // explains that, and the format. Without a plan only time is lost, so a failure
 // goes unreported and nothing is synced.
-func savePlan(path, situation string, python Interpreter, program Program) {
+func savePlan(path, cacheKey string, python Interpreter, program Program) {
 	if program.Inputs == nil || filepath.Dir(path) != program.CacheDir ||
 		!slices.Equal(pythonVariables(program.Env), startingVariables) {
 		return
 	}
-	fields := []string{situation, python.Library, python.Executable}
-	own := []string{python.Library, python.Executable, filepath.Join(python.Executable, "..", "..", "pyvenv.cfg")}
+	fields := []string{cacheKey, python.Library, python.Executable}
+	own := []string{python.Library, python.Executable, python.Encodings, filepath.Join(python.Executable, "..", "..", "pyvenv.cfg")}
 	for _, input := range append(own, program.Inputs...) {
 		state := "none"
 		if stat := new(syscall.Stat_t); syscall.Stat(input, stat) == nil {

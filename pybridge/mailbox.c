@@ -1,59 +1,100 @@
 //go:build cgo
 
-// Mailboxes: numbered queues without a bound, each with one reader. They are in
-// C so that a post wakes Python's thread directly; a thread that waited in Go
-// would need two more trips through the scheduler for each call.
+// Mailboxes: numbered queues of messages, each with one reader. They are in C so
+// that a post wakes Python's thread directly; a thread that waited in Go would
+// need two more trips through the scheduler for each call.
 
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "bridge.h"
 
+// A reader waits for the next post to a box, on posted or on a descriptor.
 typedef struct reader {
 	uint64_t box;
-	pthread_cond_t posted;
+	pthread_cond_t *posted;
+	int wake;
 	struct reader *next;
 } reader;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static bridge_letter *first, **end = &first; // every box's, oldest first
-static reader *waiting;
+static bridge_message *first, **end = &first; // every box's, oldest first
+static reader *readers;
 
-void bridge_post(uint64_t box, const void *data, size_t size) {
-	bridge_letter *letter = malloc(sizeof *letter + size);
-	if (!letter) abort();
-	letter->next = NULL, letter->box = box, letter->size = size;
-	memcpy(letter->data, data, size);
-
-	pthread_mutex_lock(&lock);
-	*end = letter, end = &letter->next;
-	for (reader *r = waiting; r; r = r->next) {
-		if (r->box == box) pthread_cond_signal(&r->posted);
-	}
-	pthread_mutex_unlock(&lock);
+static void *allocate(size_t size) {
+	void *memory = malloc(size);
+	if (!memory) abort();
+	return memory;
 }
 
-static bridge_letter *unlink_oldest(uint64_t box) {
-	bridge_letter **link = &first;
+static reader **find_reader(uint64_t box) {
+	reader **link = &readers;
 	while (*link && (*link)->box != box) link = &(*link)->next;
-	bridge_letter *letter = *link;
-	if (letter && !(*link = letter->next)) end = link;
-	return letter;
+	return link;
 }
 
-bridge_letter *bridge_take(uint64_t box) {
+static void set_reader(uint64_t box, pthread_cond_t *posted, int wake) {
+	reader **link = find_reader(box);
+	reader *next = *link ? (*link)->next : NULL;
+	if (!*link) *link = allocate(sizeof **link);
+	**link = (reader){box, posted, wake, next};
+}
+
+static void wake_reader(uint64_t box) {
+	reader **link = find_reader(box), *found = *link;
+	if (!found) return;
+	*link = found->next;
+	if (found->posted) {
+		pthread_cond_signal(found->posted);
+	} else {
+		ssize_t written = write(found->wake, "", 1); // a full pipe wakes its reader too
+		(void)written;
+	}
+	free(found);
+}
+
+void bridge_post(uint64_t box, const void *head, size_t head_size, const void *body, size_t body_size) {
+	bridge_message *message = allocate(sizeof *message + head_size + body_size);
+	*message = (bridge_message){NULL, box, head_size + body_size};
+	memcpy(message->data, head, head_size);
+	if (body_size) memcpy(message->data + head_size, body, body_size);
+
 	pthread_mutex_lock(&lock);
-	bridge_letter *letter = unlink_oldest(box);
-	if (!letter) {
-		reader self = {box, PTHREAD_COND_INITIALIZER, waiting}, **link = &waiting;
-		waiting = &self;
-		do pthread_cond_wait(&self.posted, &lock);
-		while (!(letter = unlink_oldest(box)));
-		while (*link != &self) link = &(*link)->next;
-		*link = self.next;
-		pthread_cond_destroy(&self.posted);
+	*end = message;
+	end = &message->next;
+	wake_reader(box);
+	pthread_mutex_unlock(&lock);
+}
+
+static bridge_message *unlink_oldest(uint64_t box) {
+	bridge_message **link = &first;
+	while (*link && (*link)->box != box) link = &(*link)->next;
+	bridge_message *message = *link;
+	if (!message) return NULL;
+	*link = message->next;
+	if (!*link) end = link;
+	return message;
+}
+
+bridge_message *bridge_take(uint64_t box) {
+	pthread_cond_t posted = PTHREAD_COND_INITIALIZER;
+	bridge_message *message;
+	pthread_mutex_lock(&lock);
+	while (!(message = unlink_oldest(box))) {
+		set_reader(box, &posted, -1);
+		pthread_cond_wait(&posted, &lock);
 	}
 	pthread_mutex_unlock(&lock);
-	return letter;
+	pthread_cond_destroy(&posted);
+	return message;
+}
+
+bridge_message *bridge_poll(uint64_t box, int wake) {
+	pthread_mutex_lock(&lock);
+	bridge_message *message = unlink_oldest(box);
+	if (!message && wake >= 0) set_reader(box, NULL, wake);
+	pthread_mutex_unlock(&lock);
+	return message;
 }

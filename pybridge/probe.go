@@ -30,6 +30,7 @@ type Interpreter struct {
 	Executable string
 	Prefix     string
 	Packages   string // its site-packages
+	Encodings  string // the one folder of the standard library without which it cannot start
 	Library    string // the shared libpython, or "" if there is none
 }
 
@@ -78,10 +79,10 @@ func complaint(stderr string, err error) string {
 
 func parseProbe(answer string) (Interpreter, error) {
 	facts := strings.Split(answer, "\x00")
-	if len(facts) < 7 {
+	if len(facts) < 8 {
 		return Interpreter{}, errors.New("is not Python")
 	}
-	python := Interpreter{Version: facts[1], Executable: facts[2], Prefix: facts[3], Library: facts[4], Packages: facts[5]}
+	python := Interpreter{Version: facts[1], Executable: facts[2], Prefix: facts[3], Library: facts[4], Packages: facts[5], Encodings: facts[6]}
 	if facts[0] != "cpython" {
 		return Interpreter{}, fmt.Errorf("is %s, not CPython", facts[0])
 	}

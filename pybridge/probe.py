@@ -5,6 +5,7 @@ import sys
 if sys.path and not sys.path[0]:
     del sys.path[0]
 
+import encodings
 import os
 import sysconfig
 
@@ -32,6 +33,6 @@ def library() -> str:
 
 
 facts = [sys.implementation.name, sys.version.split()[0], sys.executable, sys.prefix, library()]
-facts.append(sysconfig.get_path("purelib"))
+facts += [sysconfig.get_path("purelib"), os.path.dirname(encodings.__file__)]
 # The marker sets these apart from anything that site customisations print.
 os.write(1, b"\0".join([b"\0probe"] + [os.fsencode(fact) for fact in facts] + [b""]))

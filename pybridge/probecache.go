@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"jaigent/host/x/store"
+	"github.com/google/renameio/v2"
 )
 
 // A probeCache is the file that remembers one Probe. The file holds the
@@ -49,14 +49,17 @@ func (c probeCache) save(python Interpreter, answer string) {
 	if !isShim(c.path) && !os.SameFile(asked, answering) {
 		return // a wrapper script, which may choose differently next time
 	}
-	_ = store.Write(c.file, []byte(c.question+answerState(python)+"\x00"+answer), store.Private) // only time is lost
+	if os.MkdirAll(filepath.Dir(c.file), 0o700) == nil {
+		_ = renameio.WriteFile(c.file, []byte(c.question+answerState(python)+"\x00"+answer), 0o600) // only time is lost
+	}
 }
 
-// answerState changes when the interpreter or its library does, when a library
+// answerState changes when the interpreter or its libraries do, when a library
 // that was missing may have been installed, and when a package has come or gone,
 // since one can run code as Python starts.
 func answerState(python Interpreter) string {
-	return fileState(python.Executable) + fileState(cmp.Or(python.Library, "/etc/ld.so.cache")) + fileState(python.Packages)
+	return fileState(python.Executable) + fileState(cmp.Or(python.Library, "/etc/ld.so.cache")) +
+		fileState(python.Encodings) + fileState(python.Packages)
 }
 
 func fileState(path string) string {

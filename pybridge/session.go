@@ -2,11 +2,14 @@ package pybridge
 
 // A Program is Python code to run as __main__, and what it needs around it.
 //
-// Embedded, the program finds three functions among its globals:
+// Embedded, the program finds these functions among its globals:
 //
 //	bridge_send(message: bytes)            calls Receive
 //	bridge_receive(box: int) -> bytes      waits for a Post
+//	bridge_receive(box: int, wake: int)    returns b"" rather than wait; the next Post then writes to wake
+//	bridge_post(box: int, message: bytes)  posts a message that has no NUL
 //	bridge_interrupt(thread: int, exc=...) raises exc in a thread, or withdraws it
+//	bridge_prepare_library(name: bytes)    loads what the python executable would find for a shared library
 //
 // In a child, it reads posts from descriptor 3, each after a header of two
 // little-endian 64-bit numbers: box and length. It writes its messages to
@@ -33,8 +36,9 @@ type Program struct {
 
 // A Session is a running Program. Its methods are safe for concurrent use.
 type Session interface {
-	// Post delivers message to a mailbox, in order, without blocking.
-	Post(box uint64, message []byte)
+	// Post delivers head and body to a mailbox as one message, in order, without
+	// blocking. It keeps neither.
+	Post(box uint64, head, body []byte)
 	// Wait blocks until the program has ended, and says how it did.
 	Wait() error
 	// Kill ends a child and the processes of its group, and waits for that. An

@@ -26,6 +26,7 @@ __all__ = [
     "ToolError",
     "ToolRegistry",
     "__version__",
+    "lifespan",
     "tool",
 ]
 
@@ -33,6 +34,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from jaigent._content import Audio, Image, Resource
     from jaigent._context import Context
+    from jaigent._lifespan import lifespan
     from jaigent._typed.decorator import tool
 else:
     _LAZY = {
@@ -40,6 +42,7 @@ else:
         "Image": "_content",
         "Resource": "_content",
         "Context": "_context",
+        "lifespan": "_lifespan",
         "tool": "_typed.decorator",
     }
 

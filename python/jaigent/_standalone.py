@@ -5,27 +5,41 @@ from __future__ import annotations
 import asyncio
 import inspect
 import json
+import sys
 from collections.abc import Awaitable
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
-from jaigent._context import Context
 from jaigent._results import describe_failure, shape
+from jaigent._tool import MAX_RESULT_CHARS, Tool
 from jaigent.errors import ToolError
-from jaigent.tools.base import MAX_RESULT_CHARS, ToolRegistry
 
-if TYPE_CHECKING:
-    from jaigent.tools.base import Arguments
+Arguments = dict[str, Any] | str | None
 
 
-def call(registry: ToolRegistry, name: str, arguments: Arguments) -> tuple[str, bool]:
+class Registry(Protocol):
+    def get(self, name: str) -> Tool: ...
+
+
+def call(registry: Registry, name: str, arguments: Arguments) -> tuple[str, bool]:
     try:
-        text, failed = _run(registry, name, _parse(arguments)), False
+        value = _start(registry, name, arguments)
+        return _outcome(registry.get(name), asyncio.run(_wait(value)) if inspect.isawaitable(value) else value)
     except Exception as error:
-        text, failed = "ERROR: " + describe_failure(name, error), True
-    if len(text) > MAX_RESULT_CHARS:
-        notice = f"[truncated: the first {MAX_RESULT_CHARS} of {len(text)} characters are shown]"
-        text = f"{text[:MAX_RESULT_CHARS]}\n{notice}"
-    return text, failed
+        return _clipped("ERROR: " + describe_failure(name, error)), True
+
+
+async def acall(registry: Registry, name: str, arguments: Arguments) -> str:
+    try:
+        value = _start(registry, name, arguments)
+        return _outcome(registry.get(name), await value if inspect.isawaitable(value) else value)[0]
+    except Exception as error:
+        return _clipped("ERROR: " + describe_failure(name, error))
+
+
+def _clipped(text: str) -> str:
+    if len(text) <= MAX_RESULT_CHARS:
+        return text
+    return f"{text[:MAX_RESULT_CHARS]}\n[truncated: the first {MAX_RESULT_CHARS} of {len(text)} characters are shown]"
 
 
 def _parse(arguments: Arguments) -> dict[str, Any]:
@@ -38,14 +52,21 @@ def _parse(arguments: Arguments) -> dict[str, Any]:
     return parsed
 
 
-def _run(registry: ToolRegistry, name: str, arguments: dict[str, Any]) -> str:
-    tool = registry.get(name)
+def _start(registry: Registry, name: str, arguments: Arguments) -> object:
+    parsed, tool = _parse(arguments), registry.get(name)
     signature = tool._signature
-    value = signature.call(arguments, Context(registry=registry)) if signature else tool.func(**arguments)
-    if inspect.isawaitable(value):
-        value = asyncio.run(_wait(value))
-    kind, text = shape(value, typed=signature is not None)
-    return json.loads(text)["text"] if kind == b"parts" else text
+    if signature is None:
+        return tool.func(**parsed)
+    # Reading the hint of a parameter that wants a Context has imported its module.
+    context = sys.modules["jaigent._context"].Context(registry=registry) if signature.wants_context else None
+    return signature.call(parsed, context)
+
+
+def _outcome(tool: Tool, value: object) -> tuple[str, bool]:
+    kind, text = shape(value, typed=tool._signature is not None)
+    if kind == b"error":
+        return _clipped("ERROR: " + text), True
+    return _clipped(json.loads(text)["text"] if kind == b"parts" else text), False
 
 
 async def _wait(awaitable: Awaitable[object]) -> object:

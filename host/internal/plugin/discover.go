@@ -11,6 +11,8 @@ import (
 	"syscall"
 
 	"golang.org/x/text/unicode/norm"
+
+	"jaigent/host/x/fspath"
 )
 
 const (
@@ -62,13 +64,13 @@ func scan(dir, scope string) ([]File, error) {
 		switch {
 		case strings.HasPrefix(name, ".") || strings.HasPrefix(name, "__"):
 		case strings.HasPrefix(name, "_"):
-			if isPython || isDir(path) {
+			if isPython || fspath.IsDir(path) {
 				helpers = append(helpers, path)
 				stampCode(&helperStamp, path)
 			}
 		case isPython && !entry.IsDir():
 			files = append(files, File{Name: foldName(stem), Scope: scope, Path: path, entry: path})
-		case exists(filepath.Join(path, "__init__.py")):
+		case fspath.Exists(filepath.Join(path, "__init__.py")):
 			files = append(files, File{Name: foldName(name), Scope: scope, Path: path, entry: filepath.Join(path, "__init__.py")})
 		}
 	}
@@ -85,16 +87,6 @@ func scan(dir, scope string) ([]File, error) {
 func cutPy(name string) (stem string, ok bool) {
 	ext := filepath.Ext(name)
 	return strings.TrimSuffix(name, ext), strings.EqualFold(ext, ".py")
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
-
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }
 
 func checkEntry(path string) error {
@@ -154,5 +146,8 @@ func stampCode(stamp *strings.Builder, path string) {
 
 // show returns path as the user would type it.
 func (cfg Config) show(path string) string {
-	return strings.TrimPrefix(path, cfg.Workspace+string(filepath.Separator))
+	if relative, inside := fspath.Below(cfg.Workspace, path); inside {
+		return relative
+	}
+	return path
 }

@@ -3,14 +3,10 @@ package plugin
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"time"
 
-	"jaigent/pybridge"
+	"jaigent/host/internal/pyruntime"
 )
-
-// leastStartTime is what Python gets to start when the load timeout is shorter.
-const leastStartTime = 10 * time.Second
 
 // Load brings the registry in line with the plugin folders: it loads what is
 // new or changed, and unloads what is gone. With again, it also retries plugins
@@ -19,10 +15,10 @@ const leastStartTime = 10 * time.Second
 func (s *Set) Load(ctx context.Context, again bool) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(s.background, cancel)()
+	defer context.AfterFunc(s.open, cancel)()
 	s.loading.Lock()
 	defer s.loading.Unlock()
-	if err := s.background.Err(); err != nil {
+	if err := s.open.Err(); err != nil {
 		return err
 	}
 
@@ -31,24 +27,45 @@ func (s *Set) Load(ctx context.Context, again bool) error {
 	if len(wanted) == 0 {
 		return nil
 	}
-	pass := loadPass{set: s, accused: crashes(s.cfg, wanted), late: s.in != nil, tried: map[string]bool{}, excused: map[string]bool{}}
-	defer func() { pass.marker.remove() }()
-	err := pass.run(ctx, wanted, func(e *entry) bool { return again && (e.failure != nil || e.lane.abandoned.Load() > 0) })
+	pass := newLoadPass(s, wanted)
+	defer pass.finish()
+	err := pass.run(ctx, func(e *entry) bool { return again && (e.failure != nil || e.inUse.Status().Abandoned) })
 	if err == nil && pass.late {
-		// A name that was taken may have come free, as when a tool moves house.
-		clear(pass.tried)
-		err = pass.run(ctx, wanted, func(e *entry) bool { return e.contest })
+		// A name that was taken may have come free, as when a tool moves to another plugin.
+		err = pass.run(ctx, func(e *entry) bool { return e.failure != nil && e.failure.NameTaken })
 	}
 	return err
 }
 
-// restart loads the plugins into a new interpreter, unless lost has one already.
-func (s *Set) restart(lost *interpreter) {
-	s.loading.Lock()
-	current := s.in == lost
-	s.loading.Unlock()
-	if current {
-		_ = s.Load(s.background, false) // fails only when the set is closed
+// current returns the copy of a plugin that serves calls, loading it again if it
+// was lost with its Python.
+func (s *Set) current(ctx context.Context, name string) (*pyruntime.Plugin, error) {
+	s.mu.Lock()
+	e := s.entries[name]
+	lost := e != nil && e.isLost()
+	s.mu.Unlock()
+	if lost {
+		loaded := make(chan struct{})
+		go func() { // it goes on if this caller leaves, so that the next finds it done
+			_ = s.Load(s.open, false) // fails only when the set is closed
+			close(loaded)
+		}()
+		select {
+		case <-loaded:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch e := s.entries[name]; {
+	case e == nil:
+		return nil, fmt.Errorf("plugin %q is no longer loaded", name)
+	case e.inUse == nil:
+		return nil, fmt.Errorf("plugin %q is no longer loaded: %s", name, e.describe(s.cfg))
+	default:
+		return e.inUse, nil
 	}
 }
 
@@ -109,74 +126,16 @@ func (s *Set) unloadAllBut(wanted []File) {
 
 // unload needs s.mu.
 func (s *Set) unload(e *entry) {
-	if e.lane != nil {
-		e.lane.retire()
-		s.registry.Remove(source(e.file.Name))
+	if e.inUse != nil {
+		s.registry.Remove(pyruntime.Source(e.file.Name))
+		e.inUse.Retire()
+		e.inUse = nil
 		s.toolsChanged.Store(true)
-		e.lane = nil
 	}
-}
-
-// start makes sure that there is an interpreter. It needs s.loading.
-func (s *Set) start(ctx context.Context) (err error) {
-	if s.in != nil && !closed(s.in.lost) {
-		return nil
-	}
-	pybridge.WipeEnviron(s.cfg.IsSecret)
-	if s.python.Executable == "" {
-		s.python, err = findPython(ctx, s.cfg)
-		if s.python.Skipped != nil {
-			s.cfg.Notify(fmt.Sprintf("%s: not used: %v", venvName, s.python.Skipped))
-		}
-		if err != nil {
-			return err
-		}
-	} else if s.in != nil {
-		s.cfg.Logger.Warn("starting Python again", "cause", s.in.lossError())
-	}
-	in, err := startInterpreter(s.cfg, &s.python, s.inputs())
-	if err == nil {
-		s.in = in
-		s.cfg.Logger.Debug("started Python", "executable", s.python.Executable, "embedded", s.python.Embedded, "reason", s.python.Reason)
-	}
-	return err
-}
-
-// inputs lists the files whose change could mean another Python, or none. In
-// strict mode it is nil: nothing may be loaded before trust is decided.
-func (s *Set) inputs() []string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.cfg.Trust == IfRecorded || len(s.files) == 0 {
-		return nil
-	}
-	venv := filepath.Join(s.cfg.Workspace, venvName)
-	return append([]string{filepath.Dir(s.files[0].Path), venv, venvPython(venv)}, s.cfg.SettingsFiles...)
-}
-
-func (s *Set) awaitReady(ctx context.Context) error {
-	if closed(s.in.ready) {
-		return nil
-	}
-	var expired <-chan time.Time
-	limit := max(s.cfg.LoadTimeout, leastStartTime)
-	if s.cfg.LoadTimeout > 0 {
-		expired = time.After(limit)
-	}
-	select {
-	case <-s.in.ready:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-expired:
-		s.in.giveUp(fmt.Errorf("took more than %v", limit), nil)
-	case <-s.in.lost:
-	}
-	return fmt.Errorf("%s did not start: it %w; run it by hand to see why", s.python.Executable, s.in.loss)
 }
 
 // record notes the outcome of a load, and reports whether it is a new failure.
-func (s *Set) record(f File, l *lane, failure *loadError, took time.Duration) bool {
+func (s *Set) record(f File, loaded *pyruntime.Plugin, failure *pyruntime.LoadError, took time.Duration) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	e := s.entries[f.Name]
@@ -187,20 +146,15 @@ func (s *Set) record(f File, l *lane, failure *loadError, took time.Duration) bo
 	repeated := failure != nil && e.failure != nil && e.failure.Message == failure.Message && e.file.stamp == f.stamp
 	switch {
 	case failure == nil:
-		if e.lane != nil {
-			e.lane.retire()
+		if e.inUse != nil {
+			e.inUse.Retire()
 		}
-		e.lane = l
+		e.inUse, e.inUsePath = loaded, f.Path
 		s.toolsChanged.Store(true)
-	case e.lane != nil && (e.lane.file.Path != f.Path || closed(e.lane.in.lost)):
+	case e.inUsePath != f.Path || e.isLost():
 		s.unload(e) // only an earlier version of the same file may stand in
 	}
 	e.file, e.failure, e.loadTime = f, failure, took
-	if e.contest = false; failure != nil && l != nil {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		e.contest = l.refused
-	}
 	return failure != nil && !repeated
 }
 
@@ -208,10 +162,10 @@ func (s *Set) announce(f File) {
 	s.mu.Lock()
 	e := s.entries[f.Name]
 	outcome := "skipped"
-	if e.lane != nil {
+	if e.inUse != nil {
 		outcome = "not reloaded, so its last good version stays"
 	}
-	message := fmt.Sprintf("%s: %s: %s", s.cfg.place(f, e.failure), outcome, e.failure.Message)
+	message := fmt.Sprintf("%s: %s: %s", s.cfg.place(f, e.failure.Place), outcome, e.failure.Message)
 	s.mu.Unlock()
 	s.cfg.Notify(message)
 }

@@ -3,106 +3,155 @@ package plugin
 import (
 	"context"
 	"errors"
-	"os"
+	"path/filepath"
+	"strings"
 	"time"
+
+	"jaigent/host/internal/pyruntime"
 )
 
 // A loadPass is the state of one Load.
 type loadPass struct {
-	set     *Set
-	late    bool                // Python was running before this pass
-	accused map[string][]string // the markers of earlier crashes, by plugin path
-	tried   map[string]bool
-	excused map[string]bool
-	marker  *marker
-	absent  error // why there is no Python; reported once
+	set          *Set
+	wanted       []File
+	late         bool // Python was running before this pass
+	crashMarkers map[string]crashMarkers
+	marker       *marker
+	noPython     error // reported once
 }
 
-// run loads each plugin that is due, or that retry picks. When one takes the
-// interpreter down, the others are loaded again into the next; that ends, since
-// a plugin that crashed is not due.
-func (p *loadPass) run(ctx context.Context, wanted []File, retry func(*entry) bool) error {
+func newLoadPass(s *Set, wanted []File) *loadPass {
+	return &loadPass{set: s, wanted: wanted, late: s.python.Executable != "", crashMarkers: findCrashMarkers(s.cfg, wanted)}
+}
+
+func (p *loadPass) finish() { p.marker.remove() }
+
+// run loads each plugin that is due, or that retry picks. When one takes Python
+// down, those that were lost with it are loaded again into the next; that ends,
+// since a plugin that crashed is not due.
+func (p *loadPass) run(ctx context.Context, retry func(*entry) bool) error {
 	s := p.set
-	for i := 0; i < len(wanted); i++ {
-		f := wanted[i]
+	tries := make(map[string]int)
+	for i := 0; i < len(p.wanted); i++ {
+		f := p.wanted[i]
 		s.mu.Lock()
 		e := s.entries[f.Name]
-		fresh := e == nil || e.file.Path != f.Path || e.file.stamp != f.stamp
-		due := fresh || e.lane != nil && closed(e.lane.in.lost) || !p.tried[f.Name] && retry(e)
+		changed := e == nil || e.file.Path != f.Path || e.file.stamp != f.stamp
+		due := changed || e.isLost() || tries[f.Name] == 0 && retry(e)
 		s.mu.Unlock()
 		if !due {
 			continue
 		}
-		p.tried[f.Name] = true
-		began := time.Now()
-		l, err := p.load(ctx, f, &began)
+		tries[f.Name]++
+		loaded, took, err := p.load(ctx, f)
 		if ctx.Err() != nil {
+			if loaded != nil {
+				s.record(f, loaded, nil, took)
+			}
 			return ctx.Err()
 		}
-		failure, _ := errors.AsType[*loadError](err)
-		if failure != nil && failure.crashed && len(l.in.culprits) > 1 && !p.excused[f.Name] {
-			p.excused[f.Name], i = true, -1 // another plugin was running, and may be to blame
-			continue
-		}
-		if s.record(f, l, failure, time.Since(began)) && p.absent == nil {
-			s.announce(f)
-		}
-		if failure != nil && failure.crashed {
+		failure, _ := errors.AsType[*pyruntime.LoadError](err)
+		crashed := failure != nil && failure.Crashed
+		if crashed {
 			i = -1
+		}
+		if crashed && failure.OthersRan && tries[f.Name] == 1 {
+			continue // another plugin may be the cause, so this one gets a second try
+		}
+		if s.record(f, loaded, failure, took) && p.noPython == nil {
+			s.announce(f)
 		}
 	}
 	return nil
 }
 
-// load tries one plugin. It moves began past any wait for Python to start.
-func (p *loadPass) load(ctx context.Context, f File, began *time.Time) (*lane, error) {
-	s := p.set
-	retry := s.cfg.Retry != nil && s.cfg.Retry(f.Name)
+// load tries one plugin. Its error is a *pyruntime.LoadError, unless ctx has ended.
+func (p *loadPass) load(ctx context.Context, f File) (*pyruntime.Plugin, time.Duration, error) {
+	cfg := p.set.cfg
+	markers := p.crashMarkers[f.Path]
+	checking := cfg.Retry != nil && cfg.Retry(f.Name)
+	crashedBefore := &pyruntime.LoadError{
+		Message: "it crashed or froze jaigent while loading last time; change the file, or retry with: jaigent plugins check " + f.Name,
+	}
 	switch {
 	case f.problem != nil:
-		return nil, &loadError{Message: f.problem.Error()}
-	case p.accused[f.Path] != nil && !retry:
-		return nil, &loadError{Message: "it crashed or froze jaigent while loading last time, or jaigent was killed then; change the file, or retry with: jaigent plugins check " + f.Name}
-	case p.absent == nil:
-		if p.absent = p.prepare(ctx); p.absent != nil && ctx.Err() == nil {
-			s.cfg.Notify("plugins skipped: " + p.absent.Error())
-		}
+		return nil, 0, &pyruntime.LoadError{Message: f.problem.Error()}
+	case markers.confirmed() && !checking:
+		return nil, 0, crashedBefore
 	}
-	if p.absent != nil {
-		return nil, &loadError{Message: p.absent.Error()}
+	alone := markers.suspected() && !checking
+	runtime, err := p.runtime(ctx, alone)
+	if err != nil {
+		return nil, 0, &pyruntime.LoadError{Message: err.Error()}
+	}
+	if alone {
+		defer runtime.Retire()
+	}
+	inProcess := !alone && p.set.python.Embedded
+	if inProcess {
+		p.marker.name(f)
 	}
 
-	*began = time.Now()
-	p.marker.name(f)
-	l := newLane(s, s.in, f)
-	err := l.load(ctx, p.late)
-	if failure, ok := errors.AsType[*loadError](err); ok && failure.crashed {
-		p.marker.leave()
+	began := time.Now()
+	loaded, err := runtime.Load(ctx, f.Name, p.spec(f), cfg.LoadTimeout)
+	took := time.Since(began)
+	failure, _ := errors.AsType[*pyruntime.LoadError](err)
+	switch crashed := failure != nil && failure.Crashed; {
+	case ctx.Err() != nil:
+	case crashed && alone:
+		markers.judge(f, confirmed)
+		err = crashedBefore
+	case crashed && inProcess && !failure.OthersRan:
+		p.marker.leave(f)
 		p.marker = nil
-	} else if ctx.Err() == nil {
-		for _, name := range p.accused[f.Path] {
-			_ = os.Remove(name) // should it stay, the plugin is skipped with the same advice
-		}
+	case alone:
+		markers.judge(f, cleared)
+	case checking && !crashed:
+		markers.remove()
 	}
-	return l, err
+	if inProcess {
+		p.marker.name(File{})
+	}
+	return loaded, took, err
 }
 
-// prepare readies Python and, where a crash would end this process, the marker.
-func (p *loadPass) prepare(ctx context.Context) error {
+// runtime returns a Python that is ready: the shared one, or a new child.
+func (p *loadPass) runtime(ctx context.Context, own bool) (runtime *pyruntime.Runtime, err error) {
 	s := p.set
-	if s.in != nil {
-		if err := s.in.awaitClear(ctx); err != nil {
-			return err
+	if p.noPython != nil {
+		return nil, p.noPython
+	}
+	previous := s.shared
+	if own {
+		runtime, err = s.ownRuntime(ctx)
+	} else {
+		runtime, err = s.sharedRuntime(ctx)
+	}
+	if err == nil {
+		// These two use the time that Python takes to start.
+		if s.python.Embedded && p.marker == nil {
+			p.marker = newMarker(s.cfg)
 		}
+		if previous == nil {
+			pyruntime.WarmUp()
+		}
+		err = s.awaitReady(ctx, runtime)
 	}
-	if err := s.start(ctx); err != nil {
-		return err
+	if p.noPython = err; err != nil && ctx.Err() == nil {
+		s.cfg.Notify("plugins skipped: " + err.Error())
 	}
-	if s.python.Embedded && p.marker == nil {
-		p.marker = newMarker(s.cfg) // while Python is starting
+	return runtime, err
+}
+
+func (p *loadPass) spec(f File) pyruntime.LoadSpec {
+	cfg := p.set.cfg
+	spec := pyruntime.LoadSpec{
+		Owner: f.Scope + "_" + strings.ReplaceAll(f.Name, ".", "-"), Entry: f.entry, Folder: filepath.Dir(f.Path),
+		Cache: cfg.environment().BytecodeDir(), Settings: cfg.Settings, Tracebacks: cfg.Tracebacks, Late: p.late,
 	}
-	if !closed(s.in.ready) {
-		warmCodecs()
+	for _, path := range f.helpers {
+		name, _ := cutPy(filepath.Base(path))
+		spec.Helpers = append(spec.Helpers, name)
 	}
-	return s.awaitReady(ctx)
+	return spec
 }

@@ -4,101 +4,134 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
-	"strings"
+	"time"
 
-	"jaigent/host/x/conf"
+	"jaigent/host/internal/pyenv"
+	"jaigent/host/internal/pyruntime"
 	"jaigent/pybridge"
 )
 
-const installPython = "plugins need CPython 3.10 or later: install it (apt install python3, brew install python), or set JAIGENT_PYTHON to one"
+// leastStartTime is what Python gets to start when the load timeout is shorter.
+const leastStartTime = 10 * time.Second
 
-// Python is the interpreter that runs the plugins, and how it does.
+// Python is the interpreter that the plugins share, and how it runs.
 type Python struct {
-	pybridge.Interpreter
-	// Origin says what chose it, such as "PATH".
-	Origin string
+	pyenv.Python
 	// Embedded is false for a child process, and Reason then says why.
 	Embedded bool
 	Reason   string
-	// Skipped says why the project's virtualenv was passed over, if it was.
-	Skipped error
-
-	environ []string
 }
 
-// findPython chooses the interpreter: the user's choice, the active virtualenv,
-// the project's, or the one on PATH. A choice that does not work is an error,
-// never a reason to run the plugins on another.
-func findPython(ctx context.Context, cfg Config) (Python, error) {
-	python := Python{environ: pybridge.CleanEnviron(cfg.Environ)}
-	var path, mend string
-	venv := filepath.Join(cfg.Workspace, venvName)
-	switch active := conf.Getenv(cfg.Environ, "VIRTUAL_ENV"); {
-	case cfg.Python != "":
-		path, python.Origin, mend = chosenPython(cfg), "JAIGENT_PYTHON", "point JAIGENT_PYTHON at CPython 3.10 or later"
-	case active != "":
-		path, python.Origin, mend = venvPython(active), "VIRTUAL_ENV", "make that virtualenv again, or deactivate it"
-	case isVenv(venv):
-		if python.Skipped = newJudge(cfg).venv(venv); python.Skipped != nil {
-			break
-		}
-		path, python.Origin, mend = venvPython(venv), venvName, "make it again with: python3 -m venv --clear .venv"
-		if cfg.Trust == IfRecorded { // so that no bytecode in it runs: the record cannot cover that
-			python.environ = append(python.environ, "PYTHONPYCACHEPREFIX="+filepath.Join(cfg.CacheDir, "pycache"))
-		}
+// Python returns the interpreter of the plugins, starting it if none has.
+func (s *Set) Python(ctx context.Context) (Python, error) {
+	s.loading.Lock()
+	defer s.loading.Unlock()
+	if !s.cfg.Enabled {
+		return Python{}, errors.New("plugins are switched off, so Python is not looked for")
 	}
-	if python.Origin == "" {
-		path, python.Origin, mend = lookPath(cfg.Environ, "python3"), "PATH", installPython
-		if path == "" {
-			return python, errors.New("there is no python3 on PATH; " + mend)
-		}
-	}
-	path, err := filepath.Abs(path)
+	runtime, err := s.sharedRuntime(ctx)
 	if err == nil {
-		python.Interpreter, err = pybridge.Probe(ctx, path, cfg.Workspace, python.environ, cfg.pythonCache())
+		err = s.awaitReady(ctx, runtime)
 	}
+	return s.python, err
+}
+
+// The methods below need s.loading.
+
+func (cfg Config) environment() pyenv.Config {
+	return pyenv.Config{
+		Workspace: cfg.Workspace, CacheDir: cfg.CacheDir, Chosen: cfg.Python, Environ: cfg.Environ,
+		CheckVenv: newJudge(cfg).venv, Strict: cfg.Trust == IfRecorded,
+	}
+}
+
+// findPython chooses the interpreter, unless that has been done.
+func (s *Set) findPython(ctx context.Context) (err error) {
+	pybridge.WipeEnviron(s.cfg.IsSecret)
+	if s.python.Executable != "" {
+		return nil
+	}
+	s.python.Python, err = pyenv.Find(ctx, s.cfg.environment())
+	if s.python.Skipped != nil {
+		s.cfg.Notify(fmt.Sprintf("%s: not used: %v", venvName, s.python.Skipped))
+	}
+	return err
+}
+
+// sharedRuntime returns the runtime that the plugins share, starting one if
+// there is none or the last no longer answers. It may not be ready yet.
+func (s *Set) sharedRuntime(ctx context.Context) (*pyruntime.Runtime, error) {
+	if s.shared != nil && s.shared.Usable(ctx) {
+		return s.shared, nil
+	}
+	if err := s.findPython(ctx); err != nil {
+		return nil, err
+	}
+	if s.shared != nil {
+		s.cfg.Logger.Warn("starting Python again, since the last has ended or does not answer")
+		s.shared.Retire()
+	}
+	runtime, err := s.scheduler.Start(s.embedOrSpawn)
 	if err != nil {
-		return python, fmt.Errorf("the Python from %s is unusable: %w; %s", python.Origin, err, mend)
+		return nil, err
 	}
-	return python, nil
+	s.shared = runtime
+	s.cfg.Logger.Debug("started Python", "executable", s.python.Executable, "embedded", s.python.Embedded, "reason", s.python.Reason)
+	return runtime, nil
 }
 
-func (cfg Config) pythonCache() string { return filepath.Join(cfg.CacheDir, "python") }
-
-// chosenPython resolves JAIGENT_PYTHON: a program, a virtualenv or a command.
-func chosenPython(cfg Config) string {
-	if !strings.Contains(cfg.Python, "/") {
-		if path := lookPath(cfg.Environ, cfg.Python); path != "" {
-			return path
+func (s *Set) embedOrSpawn(receive func([]byte)) (pybridge.Session, error) {
+	py := &s.python
+	switch {
+	case py.Reason != "":
+	case s.cfg.Isolate:
+		py.Reason = "isolation was asked for"
+	case py.Embedded:
+		py.Reason = "the interpreter in this process stopped answering"
+	default:
+		session, err := py.Embed(s.inputs(), receive)
+		if err == nil {
+			py.Embedded = true
+			return session, nil
 		}
+		py.Reason = err.Error()
 	}
-	if isDir(cfg.Python) {
-		return venvPython(cfg.Python)
-	}
-	return cfg.Python
+	py.Embedded = false
+	return py.Spawn(receive)
 }
 
-func isVenv(dir string) bool {
-	return exists(filepath.Join(dir, "pyvenv.cfg")) || exists(venvPython(dir))
+// ownRuntime starts a child for one plugin. It may not be ready yet.
+func (s *Set) ownRuntime(ctx context.Context) (*pyruntime.Runtime, error) {
+	if err := s.findPython(ctx); err != nil {
+		return nil, err
+	}
+	return s.scheduler.Start(s.python.Spawn)
 }
 
-func venvPython(dir string) string {
-	if plain := filepath.Join(dir, "bin", "python"); exists(plain) {
-		return plain
+// inputs lists the files whose change could mean another Python, or none. In
+// strict mode it is nil: nothing may be loaded before trust is decided.
+func (s *Set) inputs() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.cfg.Trust == IfRecorded || len(s.files) == 0 {
+		return nil
 	}
-	return filepath.Join(dir, "bin", "python3")
+	venv := filepath.Join(s.cfg.Workspace, venvName)
+	return append([]string{filepath.Dir(s.files[0].Path), venv, pyenv.VenvPython(venv)}, s.cfg.SettingsFiles...)
 }
 
-// lookPath is exec.LookPath for a given environment. It never looks in a
-// relative folder, which would let a project supply the program.
-func lookPath(environ []string, name string) string {
-	for _, dir := range filepath.SplitList(conf.Getenv(environ, "PATH")) {
-		path := filepath.Join(dir, name)
-		if info, err := os.Stat(path); filepath.IsAbs(dir) && err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
-			return path
-		}
+func (s *Set) awaitReady(ctx context.Context, runtime *pyruntime.Runtime) error {
+	limited, cancel := ctx, context.CancelFunc(func() {})
+	if s.cfg.LoadTimeout > 0 {
+		limit := max(s.cfg.LoadTimeout, leastStartTime)
+		limited, cancel = context.WithTimeoutCause(ctx, limit, fmt.Errorf("took more than %v", limit))
 	}
-	return ""
+	defer cancel()
+	err := runtime.AwaitReady(limited)
+	if err == nil || ctx.Err() != nil {
+		return ctx.Err()
+	}
+	runtime.End(err)
+	return fmt.Errorf("%s did not start: it %w; run it by hand to see why", s.python.Executable, err)
 }

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"jaigent/host/internal/pyenv"
 	"jaigent/host/x/store"
 	"jaigent/host/x/textfile"
 	"jaigent/registry/x/suggest"
@@ -89,7 +90,7 @@ func Trust(cfg Config, name string) ([]string, error) {
 		digests[f.Name] = contentDigest(f)
 		paths = append(append(paths, f.Path), f.helpers...)
 	}
-	if venv := filepath.Join(cfg.Workspace, venvName); isVenv(venv) {
+	if venv := filepath.Join(cfg.Workspace, venvName); pyenv.IsVenv(venv) {
 		digests[venvName] = venvDigest(venv)
 		paths = append(paths, venv)
 	}

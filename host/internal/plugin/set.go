@@ -1,8 +1,8 @@
 package plugin
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,27 +10,27 @@ import (
 	"sync/atomic"
 	"time"
 
+	"jaigent/host/internal/pyruntime"
 	"jaigent/registry"
 )
 
-const (
-	exitTime    = 5 * time.Second        // for the plugins' exit handlers
-	hurriedTime = 400 * time.Millisecond // the same after Ctrl-C
-	unwindTime  = 200 * time.Millisecond // for a cancelled call's finally blocks
-)
+// frozenLimit is how long a Python that does not answer is waited for, when
+// tools have no time limit to go by.
+const frozenLimit = 2 * time.Minute
 
 // A Set is the plugins of a workspace. Its methods are safe for concurrent use.
 type Set struct {
-	cfg      Config
-	registry *registry.Registry
-	// background is for work that no caller owns; it ends at Close.
-	background   context.Context
-	endWork      context.CancelFunc
+	cfg       Config
+	registry  *registry.Registry
+	scheduler *pyruntime.Scheduler
+	// open ends at Close.
+	open         context.Context
+	endLoads     context.CancelFunc
 	toolsChanged atomic.Bool
 
 	loading sync.Mutex // held for a whole Load, and guards the next two
 	python  Python
-	in      *interpreter
+	shared  *pyruntime.Runtime // where plugins are loaded, unless they get one of their own
 
 	mu      sync.Mutex
 	files   []File
@@ -40,17 +40,25 @@ type Set struct {
 
 // An entry is the state of one plugin name.
 type entry struct {
-	file     File       // as last tried
-	lane     *lane      // the version in use, if any
-	failure  *loadError // of the last try
-	contest  bool       // the failure may end when another plugin changes
+	file     File                 // as last tried
+	failure  *pyruntime.LoadError // of the last try
 	loadTime time.Duration
+
+	inUse     *pyruntime.Plugin // the version that serves calls, if any
+	inUsePath string
 }
+
+func (e *entry) isLost() bool { return e.inUse != nil && e.inUse.Status().Lost != nil }
 
 // NewSet returns a set that will put its tools in reg. It does nothing until Load.
 func NewSet(cfg Config, reg *registry.Registry) *Set {
 	s := &Set{cfg: cfg, registry: reg, entries: make(map[string]*entry)}
-	s.background, s.endWork = context.WithCancel(context.Background())
+	s.open, s.endLoads = context.WithCancel(context.Background())
+	s.scheduler = pyruntime.NewScheduler(pyruntime.Options{
+		Registry: reg, Current: s.current, ToolsChanged: func() { s.toolsChanged.Store(true) },
+		ReplaceStuck: cfg.Isolate, FrozenLimit: cmp.Or(cfg.ToolTimeout, frozenLimit),
+		Show: cfg.show, Notify: cfg.Notify, Logger: cfg.Logger,
+	})
 	return s
 }
 
@@ -101,17 +109,13 @@ func (e *entry) fill(cfg Config, info *Info) {
 	if e.failure != nil {
 		info.Traceback = e.failure.Traceback
 	}
-	if e.lane == nil {
+	if e.inUse == nil {
 		return
 	}
-	info.Status = Loaded
-	if e.lane.isStuck() {
-		info.Error = e.lane.stuckError().Error()
-	}
-	e.lane.mu.Lock()
-	defer e.lane.mu.Unlock()
-	for _, tool := range e.lane.batch.Tools() {
-		info.Tools = append(info.Tools, tool.Name)
+	status := e.inUse.Status()
+	info.Status, info.Tools = Loaded, append(info.Tools, status.Tools...)
+	if status.Stuck != nil {
+		info.Error = status.Stuck.Error()
 	}
 }
 
@@ -120,72 +124,21 @@ func (e *entry) describe(cfg Config) string {
 	if e.failure == nil {
 		return ""
 	}
-	return cfg.place(e.file, e.failure) + ": " + e.failure.Message
+	return cfg.place(e.file, e.failure.Place) + ": " + e.failure.Message
 }
 
-func (cfg Config) place(f File, at *loadError) string {
+func (cfg Config) place(f File, at pyruntime.Place) string {
 	if at.File == "" {
 		return cfg.show(f.entry)
 	}
 	return fmt.Sprintf("%s:%d", cfg.show(at.File), at.Line)
 }
 
-// Python returns the interpreter of the plugins, starting it if none has.
-func (s *Set) Python(ctx context.Context) (Python, error) {
-	s.loading.Lock()
-	defer s.loading.Unlock()
-	if !s.cfg.Enabled {
-		return Python{}, errors.New("plugins are switched off, so Python is not looked for")
-	}
-	err := s.start(ctx)
-	if err == nil {
-		err = s.awaitReady(ctx)
-	}
-	return s.python, err
-}
-
-// Close runs the plugins' exit handlers and flushes their files, then ends a
-// child. It waits for none of their threads, and hurries once ctx has ended.
+// Close has the plugins clean up and their files flushed, then ends each child.
+// It waits for none of their threads, and hurries once ctx has ended.
 func (s *Set) Close(ctx context.Context) {
-	s.endWork()
+	s.endLoads()
 	s.loading.Lock()
 	defer s.loading.Unlock()
-	in := s.in
-	if in == nil {
-		return
-	}
-	defer in.giveUp(errors.New("was closed"), nil)
-	limit, expire := context.WithTimeout(context.Background(), exitTime)
-	defer expire()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(hurriedTime, expire) })()
-	if !closed(in.ready) || in.awaitClear(limit) != nil {
-		return
-	}
-
-	lanes := in.liveLanes()
-	idle := slices.DeleteFunc(slices.Clone(lanes), func(l *lane) bool { return l.isWorking() || l.isStuck() })
-	for _, l := range lanes {
-		l.stop()
-	}
-	unwinding, unwound := context.WithTimeout(limit, unwindTime)
-	defer unwound()
-	for _, l := range lanes {
-		patience := unwinding
-		if slices.Contains(idle, l) {
-			patience = limit
-		}
-		select {
-		case <-l.gone:
-		case <-patience.Done():
-		}
-	}
-	// Files are flushed even when a handler has used up the time.
-	last, expireLast := context.WithCancel(context.Background())
-	defer expireLast()
-	defer context.AfterFunc(limit, func() { time.AfterFunc(unwindTime, expireLast) })()
-	select {
-	case <-in.begin(last, nil, controlBox, "exit", "", nil).answer:
-	case <-in.lost:
-	case <-last.Done():
-	}
+	s.scheduler.Close(ctx)
 }

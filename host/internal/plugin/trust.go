@@ -12,6 +12,7 @@ import (
 	"sync"
 	"syscall"
 
+	"jaigent/host/internal/pyenv"
 	"jaigent/host/x/textfile"
 )
 
@@ -26,7 +27,7 @@ const (
 )
 
 // venvName is the project's virtualenv, and its key among the trust records.
-const venvName = ".venv"
+const venvName = pyenv.VenvName
 
 // A judge applies the policy, reading the records at most once.
 type judge struct {
@@ -65,7 +66,7 @@ func (j judge) venv(dir string) error {
 	case IfRecorded:
 		return j.recorded(venvName, "jaigent plugins trust", func() string { return venvDigest(dir) })
 	}
-	paths := []string{dir, venvPython(dir)}
+	paths := []string{dir, pyenv.VenvPython(dir)}
 	for _, pattern := range []string{"pyvenv.cfg", "bin", "lib", "lib/python*", "lib/python*/site-packages"} {
 		found, _ := fs.Glob(os.DirFS(dir), pattern)
 		for _, path := range found {

@@ -34,7 +34,7 @@ func Locate(workspace string, environ []string) (Places, error) {
 	p.StateDir = p.xdgDir(environ, "XDG_STATE_HOME", xdg.StateHome, ".local/state")
 	if p.Home = p.Abs(Getenv(environ, "JAIGENT_HOME")); p.Home == "" {
 		p.Home = p.Abs("~/.jaigent")
-		if dir := p.xdgDir(environ, "XDG_CONFIG_HOME", xdg.ConfigHome, ".config"); isDir(dir) {
+		if dir := XDGHome(environ); isDir(dir) {
 			p.Home, p.unusedHome = dir, p.Home
 		}
 	}
@@ -51,6 +51,12 @@ func Locate(workspace string, environ []string) (Places, error) {
 	}
 	p.Workspace = resolved
 	return p, nil
+}
+
+// XDGHome returns the folder that takes the place of ~/.jaigent once it exists.
+func XDGHome(environ []string) string {
+	p := Places{userHome: cmp.Or(Getenv(environ, "HOME"), xdg.Home)}
+	return p.xdgDir(environ, "XDG_CONFIG_HOME", xdg.ConfigHome, ".config")
 }
 
 // xdgDir returns jaigent's folder under an XDG base. The xdg package has read

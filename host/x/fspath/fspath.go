@@ -1,4 +1,4 @@
-// Package fspath works on the spelling of paths, and never looks at the disk.
+// Package fspath answers small questions about paths.
 //
 // Like every package under an x folder, it is shared by jaigent's own packages
 // and is not covered by the compatibility promise.

@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 from jaigent._context import Context
-from jaigent._host.task import Task
-from jaigent._host.worker import ask
+from jaigent._host.call import Call
+from jaigent._host.requests import tell
+from jaigent._json import dumps, utf8
+from jaigent.config import Settings
+from jaigent.tools.base import ToolRegistry
 
 
 class LiveContext(Context):
-    def __init__(self, task: Task) -> None:
-        super().__init__(task.plugin.settings, task.plugin.registry)
-        self._task = task
-        task.polite = True
+    def __init__(self, call: Call, settings: Settings, registry: ToolRegistry, state: object) -> None:
+        super().__init__(settings, registry, state)
+        self._call = call
+        call.has_context = True
 
     @property
     def cancelled(self) -> bool:
-        return self._task.cancelled
+        return self._call.cancelled
 
-    def _report(self, report: dict[str, object]) -> None:
-        ask(self._task.plugin, report, self._task)
+    def _report(self, kind: str, report: dict[str, object]) -> None:
+        tell(utf8(f"{kind} {self._call.id}\n{dumps(report)}"))

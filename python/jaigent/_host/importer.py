@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 import marshal
+import os
 import sys
 from _frozen_importlib import ModuleSpec, module_from_spec
 from _frozen_importlib_external import PathFinder, SourceFileLoader, spec_from_file_location
@@ -11,13 +12,40 @@ from _imp import source_hash
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
+    from collections.abc import Callable, Mapping, Sequence
     from types import CodeType, ModuleType
+    from typing import Any
 
 PLUGINS, HELPERS = "jaigent_plugin_", "jaigent_helpers_"
 
-#: Each plugin's entry file, folder and helpers, by its module's name after PLUGINS.
-known: dict[str, tuple[str, str, list[str]]] = {}
+
+class Source:
+    """Where one copy of a plugin comes from, as Go's LoadSpec gives it."""
+
+    def __init__(self, spec: dict[str, Any]) -> None:
+        self.spec = spec
+        #: Its module's name, after PLUGINS.
+        self.owner: str = spec["owner"]
+        self.entry: str = spec["entry"]
+        self.folder: str = spec["folder"]
+        self.helpers: list[str] = spec["helpers"] or []
+        self.tracebacks: bool = spec["tracebacks"]
+        #: The function that the load is busy with, for errors that have no frame in it.
+        self.subject: object = None
+
+    def enter_workspace(self) -> None:
+        """Undo any plugin's os.chdir, so that a relative path means the same each time."""
+        try:
+            os.chdir(self.spec["settings"]["workspace"])
+        except OSError:
+            return  # it is gone, which the tool will find out
+
+
+#: The latest copy of each plugin, by owner.
+known: dict[str, Source] = {}
+#: The names of the modules that each owner has imported.
+_modules: dict[str, set[str]] = {}
+_after_import: dict[str, Callable[[ModuleType], None]] = {}
 cache_dir = ""
 _import = builtins.__import__
 
@@ -53,18 +81,53 @@ class Loader(SourceFileLoader):
 
 
 class Finder:
-    """Gives the submodules and helpers of plugins the same Loader."""
+    """Gives the submodules and helpers of plugins the same Loader, and runs after_import's functions."""
 
     @staticmethod
     def find_spec(name: str, path: Sequence[str] | None = None, target: object = None) -> ModuleSpec | None:
+        if name in _after_import:
+            return _patched_spec(name, path)
         if not name.startswith((PLUGINS, HELPERS)):
             return None
+        _modules.setdefault(_owner_of(name), set()).add(name)
         if path is None:
             return _root_spec(name)
         spec = PathFinder.find_spec(name, path)
         if spec and spec.origin and type(spec.loader) is SourceFileLoader:
             spec.loader = Loader(name, spec.origin)
         return spec
+
+
+def after_import(name: str, patch: Callable[[ModuleType], None]) -> None:
+    """Call patch with a standard module once it is imported, without importing it."""
+    if name in sys.modules:
+        patch(sys.modules[name])
+    else:
+        _after_import[name] = patch
+        _install_finder()
+
+
+def _patched_spec(name: str, path: Sequence[str] | None) -> ModuleSpec | None:
+    spec = PathFinder.find_spec(name, path)
+    if spec and spec.loader:
+        execute = spec.loader.exec_module
+
+        def exec_module(module: ModuleType) -> None:
+            execute(module)
+            if module.__name__ == name:  # a zip file's loader serves other modules too
+                _after_import[name](module)
+
+        vars(spec.loader)["exec_module"] = exec_module
+    return spec
+
+
+def _install_finder() -> None:
+    if Finder not in sys.meta_path:
+        sys.meta_path.insert(0, Finder)
+
+
+def _owner_of(module: str) -> str:
+    return module.partition(".")[0].removeprefix(PLUGINS).removeprefix(HELPERS)
 
 
 def _import_with_helpers(
@@ -78,7 +141,7 @@ def _import_with_helpers(
     if level == 0 and name[:1] == "_" and globals:
         importer = str(globals.get("__name__")).partition(".")[0]
         owner = importer.removeprefix(PLUGINS).removeprefix(HELPERS)
-        if owner != importer and owner in known and name.partition(".")[0] in known[owner][2]:
+        if owner != importer and owner in known and name.partition(".")[0] in known[owner].helpers:
             _import(HELPERS + owner)
             return _import(name, {"__package__": HELPERS + owner}, None, fromlist or (), 1)
     return _import(name, globals, locals, fromlist or (), level)
@@ -88,7 +151,7 @@ def _root_spec(name: str) -> ModuleSpec | None:
     """Describe a plugin's own module, or the package that holds its helpers."""
     if (owner := name.removeprefix(PLUGINS).removeprefix(HELPERS)) not in known:
         return None
-    entry, folder, _ = known[owner]
+    entry, folder = known[owner].entry, known[owner].folder
     if name.startswith(HELPERS):
         spec = ModuleSpec(name, None, is_package=True)
         spec.submodule_search_locations = [folder]
@@ -97,31 +160,33 @@ def _root_spec(name: str) -> ModuleSpec | None:
     return spec_from_file_location(name, entry, loader=Loader(name, entry), submodule_search_locations=package)
 
 
-def adopt(cache: str, plugins: dict[str, tuple[str, str, list[str]]]) -> None:
-    """Make plugins importable."""
+def adopt(source: Source) -> None:
+    """Make a plugin importable."""
     global cache_dir
-    cache_dir = cache
-    known.update(plugins)
-    if Finder not in sys.meta_path:
-        sys.meta_path.insert(0, Finder)
-    if builtins.__import__ is _import and any(helpers for _, _, helpers in plugins.values()):
+    cache_dir = source.spec["cache"]
+    known[source.owner] = source
+    _install_finder()
+    if builtins.__import__ is _import and source.helpers:
         builtins.__import__ = _import_with_helpers
 
 
-def create(owner: str) -> ModuleType:
-    """Make a known plugin's module, ready to be executed, and put it in sys.modules."""
-    spec = _root_spec(PLUGINS + owner)
+def create(source: Source) -> ModuleType:
+    """Make a plugin's module, ready to be executed, and put it in sys.modules."""
+    adopt(source)
+    spec = Finder.find_spec(PLUGINS + source.owner)
     assert spec is not None  # for the type checker
     module = sys.modules[spec.name] = module_from_spec(spec)
     return module
 
 
+def execute(module: ModuleType) -> None:
+    exec(Loader(module.__name__, str(module.__file__)).get_code(module.__name__), vars(module))
+
+
 def remove(owner: str) -> dict[str, ModuleType]:
     """Take a plugin's modules out of sys.modules, and return them."""
-    roots = (PLUGINS + owner, HELPERS + owner)
-    if roots[0] not in sys.modules:
-        return {}
-    return {name: sys.modules.pop(name) for name in list(sys.modules) if name.partition(".")[0] in roots}
+    names = list(_modules.get(owner, ()))
+    return {name: module for name in names if (module := sys.modules.pop(name, None))}
 
 
 def prepare_reload(owner: str) -> None:

@@ -1,146 +1,181 @@
-"""One loaded copy of a plugin."""
+"""One loaded copy of a plugin: its module, its tools and its lifespan."""
 
 from __future__ import annotations
 
-import os
 import sys
+from _contextvars import Context, copy_context
 from _thread import get_ident
 
-from jaigent._host import importer, link, shutdown
+from jaigent._host import importer, link, requests, shutdown
+from jaigent._host.executor import Executor, is_async
 from jaigent._host.proxy import RegistryProxy
-from jaigent._host.worker import Worker, workers
 from jaigent._json import loads
-from jaigent._results import shape
+from jaigent._tool import marked_while_loading
 from jaigent.config import Settings
 from jaigent.errors import ToolError
-from jaigent.tools.base import marked_while_loading
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Awaitable, Callable
     from types import ModuleType
     from typing import Any
 
-    from jaigent._host.task import Task
+    from jaigent._host.call import Call
+    from jaigent._host.lifespan import Lifespan
+
+#: The executor of each plugin whose thread is alive, by mailbox.
+executors: dict[int, Executor] = {}
+
+
+def run_thread(box: int, load: bytes) -> None:
+    """Be a plugin's thread: load it, serve its calls until Go says stop, and clean up."""
+    answer = b"died %d\n" % box
+    try:
+        plugin = Plugin(box, loads(load.partition(b"\n")[2]))
+        executor = executors[box] = plugin.executor
+        handlers = shutdown.collect_exit_handlers()
+        executor.take_turn(load)
+        executor.serve_until(lambda: executor.stop)
+        _, number, _, reason = executor.stop.split()
+        shutdown.stop_plugin(executor, plugin.lifespan, handlers)
+        shutdown.release(plugin.release, exiting=reason == b"exit")
+        answer = b"text %b\n" % number
+    finally:
+        executors.pop(box, None)
+        link.send(answer)
 
 
 class Plugin:
-    """A plugin's module and tools. They live and die on one thread, its lane."""
-
-    lane: Worker
-
     def __init__(self, box: int, spec: dict[str, Any]) -> None:
-        self.box = box
-        self.spec = spec
-        self.entry: str = spec["entry"]
-        self.folder: str = spec["folder"]
+        self.source = importer.Source(spec)
+        self.late: bool = spec["late"]
         self.settings = Settings.__new__(Settings)  # Go has resolved the workspace already
         for name, value in spec["settings"].items():
             setattr(self.settings, name, value)
-        self.registry = RegistryProxy(self)
+        self.executor = Executor(box, self.source, self.work)
+        self.registry = RegistryProxy(self.executor)
         self.module: ModuleType | None = None
-        self.loaded = False
-        self.exit_handlers: list[shutdown.Handler] = []
-        #: The function that the load is busy with, for errors that have no frame in it.
-        self.subject: object = None
+        self.lifespan: Lifespan | None = None
+        #: All that @tool has marked so far in the load.
+        self._marked: list[Callable[..., Any]] = []
 
-    def live(self, load_id: int) -> None:
-        """Load, serve calls until Go says stop, and clean up."""
-        self.lane = Worker(self.box, self)
-        self.lane.run(load_id, "", self.load)
-        self.subject = None
-        while not self.lane.stop or self.lane.deferred:
-            self.lane.serve_one()
-        try:
-            shutdown.run_handlers(self.exit_handlers)
-            if aio := sys.modules.get("jaigent._host.aio"):
-                aio.close()
-            shutdown.release(self, exiting=self.lane.exiting)
-        finally:
-            del workers[get_ident()]
-            link.send(b"text %d\n" % self.lane.stop)
+    def work(self, call: Call, arguments: bytes) -> object:
+        if call.op == b"load":
+            return self.load()
+        if call.op == b"enter":
+            return self.lifespan and self.lifespan.enter()
+        tool = self.registry._tools[call.tool]
+        signature = tool._signature
+        if signature is None:
+            return tool.func(**loads(arguments))
+        call.typed = True
+        if not signature.wants_context:
+            return signature.call(loads(arguments), None)
+        from jaigent._host.context import LiveContext
 
-    def load(self, task: Task) -> tuple[bytes, str]:
-        owner = self.spec["owner"]
-        if self.spec["late"]:
-            importer.prepare_reload(owner)
-        previous = importer.remove(owner)
-        marked = marked_while_loading[get_ident()] = []
+        state = self.lifespan.state if self.lifespan else None
+        return signature.call(loads(arguments), LiveContext(call, self.settings, self.registry, state))
+
+    def load(self) -> Awaitable[None] | None:
+        """Import the plugin and call register. If that is async, return the rest of the load."""
+        if self.late:
+            importer.prepare_reload(self.source.owner)
+        previous = importer.remove(self.source.owner)
+        marked_while_loading[get_ident()] = []
         try:
-            importer.adopt(self.spec["cache"], {owner: (self.entry, self.folder, self.spec["helpers"] or [])})
-            module = self.module = importer.create(owner)
-            exec(importer.Loader(module.__name__, self.entry).get_code(module.__name__), vars(module))
-            self.register(module, marked, task)
+            module = self.module = importer.create(self.source)
+            importer.execute(module)
+            registered = self._register(module)
+            if is_async(registered):
+                return self._finish_async(registered, previous)
+            self._finish()
         except BaseException:
-            self.unload()
-            if importer.PLUGINS + owner not in sys.modules:
-                sys.modules.update(previous)  # the last good version stays in use
+            self._undo(previous)
             raise
-        finally:
-            del marked_while_loading[get_ident()]
-        self.loaded = True
-        return b"text", ""
+        return None
+
+    def _register(self, module: ModuleType) -> Any:
+        register = vars(module).get("register")
+        self._take_marked(list(vars(module).values()))
+        if (decorator := sys.modules.get("jaigent._typed.decorator")) and decorator.options_of(register):
+            register = None  # a tool that happens to be called register
+        if register is None:
+            self._take_methods(has_register=False)
+            if self.registry._tools:
+                return None
+        if not callable(register):
+            raise ToolError("no register(registry, settings) and no @tool function; a helper's name must start with _")
+        self.source.subject = register
+        return register(self.registry, self.settings)
+
+    async def _finish_async(self, registered: Awaitable[object], previous: dict[str, ModuleType]) -> None:
+        try:
+            await registered
+            self._finish()
+        except BaseException:
+            self._undo(previous)
+            raise
+
+    def _finish(self) -> None:
+        self._take_marked([])
+        self._take_methods(has_register=True)
+        del marked_while_loading[get_ident()]
+        self.source.subject = None
+        self._set_context(copy_context())
+
+    def _undo(self, previous: dict[str, ModuleType]) -> None:
+        marked_while_loading.pop(get_ident(), None)
+        self.unload()
+        if importer.PLUGINS + self.source.owner not in sys.modules:
+            sys.modules.update(previous)  # the last good version stays in use
+
+    def _take_marked(self, module_values: list[Any]) -> None:
+        """Register what the decorators have marked since the last time."""
+        marked = marked_while_loading[get_ident()]
+        if decorator := sys.modules.get("jaigent._typed.decorator"):
+            self._register_all(decorator.collect(module_values, marked))
+        if decorator := sys.modules.get("jaigent._lifespan"):
+            for function in decorator.collect([*marked, *module_values]):
+                self.source.subject = function
+                self._set_lifespan(function)
+        self._marked += marked
+        marked.clear()
+
+    def _take_methods(self, *, has_register: bool) -> None:
+        marked, self._marked = self._marked, []
+        if decorator := sys.modules.get("jaigent._typed.decorator"):
+            has_tools = bool(self.registry._tools)
+            self._register_all(decorator.leftover_methods(marked, has_register=has_register, has_tools=has_tools))
+
+    def _register_all(self, functions: list[Callable[..., Any]]) -> None:
+        for function in functions:
+            if all(tool.func is not function for tool in self.registry._tools.values()):
+                self.source.subject = function
+                self.registry.register(function)
+
+    def _set_lifespan(self, function: Callable[..., Any]) -> None:
+        from jaigent._host.lifespan import Lifespan
+
+        if self.lifespan:
+            raise ToolError("a plugin can have only one @lifespan; open everything that it needs in that one")
+        self.lifespan = Lifespan(function, self.settings, self._set_context, self._ask_to_enter)
+        self._ask_to_enter()
+
+    def _ask_to_enter(self) -> None:
+        requests.ask(self.executor, b"lifespan")
+
+    def _set_context(self, context: Context) -> None:
+        self.executor.context = context
+
+    def release(self) -> None:
+        """Drop all that keeps the plugin's objects alive."""
+        self.source.subject = None
+        self.unload()
 
     def unload(self) -> None:
         if self.module and sys.modules.get(self.module.__name__) is self.module:
-            importer.remove(self.spec["owner"])
-        self.module = None
+            importer.remove(self.source.owner)
+        self.module = self.lifespan = None
+        self._marked = []
+        self.executor.context = Context()
         self.registry._tools = {}
-
-    def register(self, module: ModuleType, marked: list[Callable[..., object]], task: Task) -> None:
-        register = vars(module).get("register")
-        if decorator := sys.modules.get("jaigent._typed.decorator"):
-            self.register_marked(decorator.collect(vars(module).values(), marked))
-            marked.clear()
-            if decorator.options_of(register):
-                register = None  # a tool that happens to be called register
-        if register is None and self.registry._tools:
-            return
-        if not callable(register):
-            raise ToolError("no register(registry, settings) and no @tool function; a helper's name must start with _")
-        self.subject = register
-        self.finish(register(self.registry, self.settings), task)
-        if marked:
-            self.register_marked(sys.modules["jaigent._typed.decorator"].collect((), marked))
-
-    def register_marked(self, functions: list[Callable[..., object]]) -> None:
-        for function in functions:
-            if all(tool.func is not function for tool in self.registry._tools.values()):
-                self.subject = function
-                self.registry.register(function)
-
-    def call(self, task: Task, name: str, arguments: bytes) -> tuple[bytes, str]:
-        tool = self.registry._tools[name]
-        signature = tool._signature
-        if signature is None:
-            value = tool.func(**loads(arguments))
-        elif signature.wants_context:
-            from jaigent._host.context import LiveContext
-
-            value = signature.call(loads(arguments), LiveContext(task))
-        else:
-            value = signature.call(loads(arguments), None)
-        return shape(self.finish(value, task), typed=signature is not None)
-
-    def finish(self, value: Any, task: Task) -> object:
-        """Await the value, if it is what an async function returned."""
-        if type(value) is str or not (hasattr(type(value), "__await__") or hasattr(type(value), "__anext__")):
-            return value
-        from jaigent._host.aio import run
-
-        return run(value, task)
-
-    def enter_workspace(self) -> None:
-        """Undo any plugin's os.chdir, so that a relative path means the same each time."""
-        try:
-            os.chdir(self.spec["settings"]["workspace"])
-        except OSError:
-            return  # it is gone, which the tool will find out
-
-    def explain(self, tool: str, error: BaseException) -> str:
-        try:
-            from jaigent._host import report
-
-            return report.failed_call(self, tool, error) if tool else report.failed_load(self, error)
-        except BaseException:  # out of memory, or the plugin has broken Python itself
-            return type(error).__name__

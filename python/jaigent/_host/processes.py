@@ -1,25 +1,26 @@
-"""Let multiprocessing's fresh interpreters import a plugin's functions."""
+"""Let multiprocessing's workers import a plugin's functions, and end them with jaigent."""
 
 from __future__ import annotations
 
+import os
 import sys
-from _frozen_importlib_external import PathFinder
 
 from jaigent._host import importer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-    from importlib.machinery import ModuleSpec
     from types import ModuleType
     from typing import Any
 
-# What a worker runs, given the names that Preparation puts beside it.
+# What a fresh worker runs, given the names that Preparation puts beside it.
 _SOURCE = """
-import marshal
+import marshal, sys
 exec(marshal.loads(code))
-from jaigent._host import importer
-importer.adopt(cache_dir, plugins)
+vars(sys.modules["__main__"]).setdefault("code", code)
+from jaigent._host import importer, processes
+for spec in specs:
+    importer.adopt(importer.Source(spec))
+importer.after_import("multiprocessing.process", processes.patch)
 """
 
 
@@ -27,24 +28,38 @@ class Preparation:
     """Unpickling it, which a worker does before anything else, installs our importers."""
 
     def __reduce__(self) -> tuple[object, ...]:
-        names = {"__name__": "worker", "code": sys.modules["__main__"].code}
-        return exec, (_SOURCE, names | {"cache_dir": importer.cache_dir, "plugins": importer.known})
+        specs = [source.spec for source in list(importer.known.values())]
+        return exec, (_SOURCE, {"__name__": "worker", "code": sys.modules["__main__"].code, "specs": specs})
 
 
-def patched_spec(path: Sequence[str] | None) -> ModuleSpec | None:
-    """Return the spec of multiprocessing.spawn, altered to send a Preparation along."""
-    spec = PathFinder.find_spec("multiprocessing.spawn", path)
-    if spec and spec.loader:
-        execute = spec.loader.exec_module
+def patch(process: ModuleType) -> None:
+    original = process.BaseProcess._bootstrap
 
-        def exec_module(module: ModuleType) -> None:
-            execute(module)
-            original = module.get_preparation_data
+    def bootstrap(worker: object, parent_sentinel: int | None = None) -> Any:
+        if parent_sentinel is not None and sys.platform == "linux":
+            _die_when_closed(parent_sentinel)
+        return original(worker, parent_sentinel)
 
-            def get_preparation_data(name: str) -> Any:
-                return original(name) | {"jaigent": Preparation()}
+    process.BaseProcess._bootstrap = bootstrap
+    importer.after_import("multiprocessing.spawn", _send_preparation)
 
-            vars(module)["get_preparation_data"] = get_preparation_data
 
-        vars(spec.loader)["exec_module"] = exec_module
-    return spec
+def _die_when_closed(pipe: int) -> None:
+    """Have the kernel kill this worker when its parent's end of the pipe closes.
+
+    A forked worker holds jaigent's sockets, and a busy one would never notice.
+    """
+    import fcntl
+
+    fcntl.fcntl(pipe, fcntl.F_SETOWN, os.getpid())
+    fcntl.fcntl(pipe, fcntl.F_SETSIG, 9)
+    fcntl.fcntl(pipe, fcntl.F_SETFL, fcntl.fcntl(pipe, fcntl.F_GETFL) | os.O_ASYNC)
+
+
+def _send_preparation(spawn: ModuleType) -> None:
+    original = spawn.get_preparation_data
+
+    def get_preparation_data(name: str) -> Any:
+        return original(name) | {"jaigent": Preparation()}
+
+    vars(spawn)["get_preparation_data"] = get_preparation_data

@@ -2,41 +2,52 @@
 
 from __future__ import annotations
 
-from jaigent._host.worker import ask
+from jaigent._host.requests import ask, await_tool, call_tool
 from jaigent._json import dumps
+from jaigent._tool import Tool
 from jaigent.errors import ToolError
-from jaigent.tools.base import Tool, ToolRegistry
+from jaigent.tools.base import ToolRegistry
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
-    from jaigent._host.plugin import Plugin
+    from jaigent._host.executor import Executor
     from jaigent.tools.base import Arguments
+
+#: How many calls of a tool overlap under concurrent=True.
+_MOST_ON_LOOP, _MOST_ON_THREADS = 1024, 64
+_ASYNC_FLAGS = 0x80 | 0x200  # of the code of a coroutine function and of an async generator
 
 
 class RegistryProxy(ToolRegistry):
     """Go's registry, seen from one plugin. Only the plugin's functions are kept here."""
 
-    def __init__(self, plugin: Plugin) -> None:
+    def __init__(self, executor: Executor) -> None:
         super().__init__()
-        self._plugin = plugin
+        self._executor = executor
 
     def call_detailed(self, name: str, arguments: Arguments = None) -> tuple[str, bool]:
-        reply = ask(self._plugin, {"op": "call", "name": str(name), "arguments": arguments})
+        own = self._tools.get(str(name))
+        request: dict[str, object] = {"name": str(name), "arguments": arguments}
+        reply = call_tool(self._executor, request, needs_plugin_thread=own is not None and _runs_on(own) != "thread")
         return reply["text"], reply["failed"]
 
+    async def acall(self, name: str, arguments: Arguments = None) -> str:
+        reply = await await_tool(self._executor, {"name": str(name), "arguments": arguments})
+        return str(reply["text"])
+
     def __iter__(self) -> Iterator[Tool]:
-        tools = ask(self._plugin, {"op": "list"})
+        tools = ask(self._executor, b"list")
         return iter([self._tools[tool["name"]] if tool["own"] else self._handle(tool) for tool in tools])
 
     def _handle(self, tool: dict[str, Any]) -> Tool:
         """Stand for another owner's tool, even after this plugin has replaced it."""
 
         def func(**arguments: object) -> object:
-            request = {"op": "call", "name": tool["name"], "source": tool["source"], "arguments": arguments}
-            reply = ask(self._plugin, request)
+            request = {"name": tool["name"], "source": tool["source"], "arguments": arguments}
+            reply = call_tool(self._executor, request, needs_plugin_thread=False)
             if reply["failed"]:
                 raise ToolError(reply["text"])
             return reply["text"]
@@ -49,7 +60,6 @@ class RegistryProxy(ToolRegistry):
             return  # a function that @tool has registered already
         signature = tool._signature
         request: dict[str, object] = {
-            "op": "register",
             "name": tool.name,
             "description": tool.description,
             "parameters": tool.parameters,
@@ -58,21 +68,43 @@ class RegistryProxy(ToolRegistry):
             "read_only": tool.read_only,
             "dangerous": bool(tool.dangerous),
             "timeout": tool.timeout,
+            "runs_on": _runs_on(tool),
+            "limit": _limit(tool),
             "replace": bool(replace),
         }
         # Kept first: once Go has the tool, a call can come at any moment.
         before = self._tools
         self._tools = before | {tool.name: tool}
         try:
-            ask(self._plugin, request)
+            ask(self._executor, b"register", request)
         except ToolError:
             self._tools = before
             raise
 
 
+def _runs_on(tool: Tool) -> str:
+    """Say where Go is to start the tool's calls: "turn", "async" or "thread"."""
+    if tool.concurrent is False:
+        return "turn"
+    function: Any = tool.func
+    while type(function).__name__ == "partial":
+        function = function.func
+    # A wrapper is judged by itself: a sync one may block, whatever it wraps.
+    code = getattr(function, "__code__", None) or getattr(type(function).__call__, "__code__", None)
+    return "async" if code and code.co_flags & _ASYNC_FLAGS else "thread"
+
+
+def _limit(tool: Tool) -> int:
+    if tool.concurrent is True:
+        return _MOST_ON_LOOP if _runs_on(tool) == "async" else _MOST_ON_THREADS
+    return tool.concurrent or 1
+
+
 def _check(tool: Tool) -> None:
     """Refuse what has the wrong Python type. Go checks the rest."""
     timeout: object = tool.timeout
+    concurrent: object = tool.concurrent
+    valid_limit = concurrent is False or (isinstance(concurrent, int) and 1 <= concurrent < 1e9)
     for field, ok, want in (
         ("name", isinstance(tool.name, str), "a str"),
         ("description", isinstance(tool.description, str), "a str"),
@@ -80,6 +112,7 @@ def _check(tool: Tool) -> None:
         ("func", callable(tool.func), "a function"),
         ("read_only", isinstance(tool.read_only, bool), "True or False"),  # "no" would count as True
         ("timeout", timeout is None or (isinstance(timeout, (int, float)) and 0 <= timeout < 1e9), "seconds"),
+        ("concurrent", valid_limit, "True, False, or the most calls at once, from 1"),
     ):
         if not ok:
             raise ToolError(f"tool {tool.name!r}: {field} is {getattr(tool, field)!r:.60}; want {want}")

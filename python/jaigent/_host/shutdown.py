@@ -7,10 +7,10 @@ import gc
 import os
 import sys
 from _io import _IOBase
-from _thread import get_ident
+from _thread import allocate_lock, get_ident, start_new_thread
 
+from jaigent._host.executor import Executor, is_async
 from jaigent._host.importer import HELPERS, PLUGINS
-from jaigent._host.worker import workers
 from jaigent._results import describe
 
 TYPE_CHECKING = False
@@ -18,15 +18,22 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-    from jaigent._host.plugin import Plugin
+    from jaigent._host.lifespan import Lifespan
 
     Handler = tuple[Callable[..., object], tuple[object, ...], dict[str, object]]
 
-_stopped: list[Plugin] = []
+# Seconds, out of the five that Go gives a plugin to stop.
+_UNWIND_TIME, _TASK_CLEANUP_TIME = 1, 3
+
+#: Each plugin's atexit handlers, by its thread.
+_handlers: dict[int, list[Handler]] = {}
+#: How to unload each plugin that has stopped and has not been collected yet.
+_stopped: list[Callable[[], None]] = []
+_collecting = allocate_lock()
 _register, _unregister = atexit.register, atexit.unregister
 
 
-def keep_handlers_on_their_lanes() -> None:
+def patch_atexit() -> None:
     """Have a plugin's atexit handlers run on its own thread, where its database is.
 
     They then also run when a reload replaces the plugin. Those of libraries
@@ -34,42 +41,84 @@ def keep_handlers_on_their_lanes() -> None:
     """
 
     def register(function: Callable[..., object], /, *args: object, **kwargs: object) -> object:
-        worker = workers.get(get_ident())
-        if not worker or not str(sys._getframe(1).f_globals.get("__name__")).startswith((PLUGINS, HELPERS)):
+        handlers = _handlers.get(get_ident())
+        if handlers is None or not str(sys._getframe(1).f_globals.get("__name__")).startswith((PLUGINS, HELPERS)):
             return _register(function, *args, **kwargs)
-        worker.plugin.exit_handlers.append((function, args, kwargs))
+        handlers.append((function, args, kwargs))
         return function
 
     def unregister(function: Callable[..., object], /) -> None:
-        for worker in list(workers.values()):
-            handlers = worker.plugin.exit_handlers
+        for handlers in _handlers.copy().values():
             handlers[:] = [handler for handler in handlers if handler[0] != function]
         _unregister(function)
 
     vars(atexit).update(register=register, unregister=unregister)
 
 
-def run_handlers(handlers: list[Handler]) -> None:
+def collect_exit_handlers() -> list[Handler]:
+    """Return the list to which this thread's plugin adds its handlers from now on."""
+    handlers = _handlers[get_ident()] = []
+    return handlers
+
+
+def stop_plugin(executor: Executor, lifespan: Lifespan | None, handlers: list[Handler]) -> None:
+    """Leave the lifespan, run the exit handlers and end the loop, on the plugin's thread."""
+    if executor.pool:
+        executor.pool.close()
+    if executor.loop:
+        from jaigent._host.loop import wait_for_calls
+
+        _clean_up("cancelled call", executor, wait_for_calls, _UNWIND_TIME)
+    if lifespan:
+        _clean_up("lifespan", executor, lifespan.leave)
+    _run_handlers(handlers, executor)
+    del _handlers[get_ident()]
+    if executor.loop:
+        from jaigent._host.loop import cancel_tasks
+
+        _clean_up("background task", executor, cancel_tasks, _TASK_CLEANUP_TIME)
+        executor.close_loop()
+
+
+def _run_handlers(handlers: list[Handler], executor: Executor | None) -> None:
     while handlers:
-        try:
-            function, args, kwargs = handlers.pop()
-            function(*args, **kwargs)
-        except BaseException as error:
-            print(f"jaigent: a plugin's atexit handler failed: {describe(error)}", file=sys.stderr)
+        function, args, kwargs = handlers.pop()
+        _clean_up("atexit handler", executor, function, *args, **kwargs)
 
 
-def release(plugin: Plugin, *, exiting: bool) -> None:
+def _clean_up(what: str, executor: Executor | None, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> None:
+    try:
+        result = function(*args, **kwargs)
+        if executor and is_async(result):
+            executor.wait_for(result)
+    except BaseException as error:
+        print(f"jaigent: a plugin's {what} failed: {describe(error)}", file=sys.stderr)
+
+
+def release(unload: Callable[[], None], *, exiting: bool) -> None:
     """Let go of a plugin that has stopped, so that its objects are finalised."""
-    if exiting:
-        _stopped.append(plugin)  # a library's handler may still need it
-    else:
-        _finalise([plugin], _find(_IOBase))
+    _stopped.append(unload)
+    if not exiting and _collecting.acquire(blocking=False):  # at exit a library's handler may still need it
+        start_new_thread(_collect_stopped, ())
+
+
+def _collect_stopped() -> None:
+    """Collect in batches: each takes time in proportion to all that is loaded."""
+    import time
+
+    while True:
+        began = time.monotonic()
+        _finalise(_find(_IOBase))
+        time.sleep(10 * (time.monotonic() - began))
+        _collecting.release()
+        if not (_stopped and _collecting.acquire(blocking=False)):
+            return
 
 
 def finish() -> None:
     """Run the handlers that are left, save open files and end started processes."""
-    for worker in list(workers.values()):  # lanes that are stuck
-        run_handlers(worker.plugin.exit_handlers)
+    for handlers in _handlers.copy().values():  # of the plugins whose threads are stuck
+        _run_handlers(handlers, None)
     if multiprocessing := sys.modules.get("multiprocessing"):
         _each(multiprocessing.active_children(), lambda child: child.terminate())  # its handler would wait
     files = _find(_IOBase)
@@ -77,7 +126,7 @@ def finish() -> None:
         _each(files, _flush)  # now too, in case a handler never returns
         atexit._run_exitfuncs()
     processes = _find(subprocess.Popen) if (subprocess := sys.modules.get("subprocess")) else []
-    _finalise(_stopped, files)
+    _finalise(files)
     # A compressed file is whole only once it is closed.
     _each([file for file in files if type(file).__name__ in ("GzipFile", "BZ2File", "LZMAFile")], _close)
     _each(processes, _end_process)
@@ -87,17 +136,27 @@ def _find(kind: type) -> list[Any]:
     return [item for item in gc.get_objects() if issubclass(type(item), kind)]
 
 
-def _finalise(plugins: list[Plugin], files: list[Any]) -> None:
-    """Collect the plugins' garbage while files holds every file open.
+def _finalise(files: list[Any]) -> None:
+    """Collect the stopped plugins' garbage while files holds every file open.
 
     The collector finalises in any order, so it could close a file before the
     buffer, archive or shelf on top of it has written its last bytes.
     """
     _each(files, _flush)
-    for plugin in plugins:
-        plugin.unload()
+    _each(_take_stopped(), lambda unload: unload())
+    # typing's caches would keep the plugins' classes, and through them their modules.
+    _each(getattr(sys.modules.get("typing"), "_cleanups", []), lambda clear: clear())
     gc.collect()
     _each(files, _flush)
+
+
+def _take_stopped() -> list[Callable[[], None]]:
+    taken = []
+    try:
+        while True:
+            taken.append(_stopped.pop())
+    except IndexError:
+        return taken
 
 
 def _each(items: list[Any], action: Callable[[Any], object]) -> None:

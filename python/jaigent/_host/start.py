@@ -15,9 +15,9 @@ if TYPE_CHECKING:
 #: What every start needs, each after those that it imports. Running them
 #: directly takes half as long as importing them.
 CORE = (
-    *(".errors", ".config", ".tools.base", ".tools", "", "._json", "._results", "._host", "._host.link"),
-    *("._host.importer", "._host.task", "._host.worker", "._host.shutdown", "._host.proxy", "._host.plugin"),
-    *("._host.control", ".tools.sandbox"),
+    *(".errors", ".config", "._tool", ".tools.base", ".tools", "", "._json", "._results", "._host", "._host.link"),
+    *("._host.importer", "._host.call", "._host.ownership", "._host.executor", "._host.requests", "._host.shutdown"),
+    *("._host.proxy", "._host.plugin", "._host.prepare", "._host.control", ".tools.sandbox"),
 )
 
 
@@ -30,10 +30,6 @@ class Embedded:
         self.places = places
 
     def find_spec(self, name: str, path: Sequence[str] | None = None, target: object = None) -> ModuleSpec | None:
-        if name == "multiprocessing.spawn":
-            from jaigent._host.processes import patched_spec
-
-            return patched_spec(path)
         if name not in self.places:
             return None
         return ModuleSpec(name, self, is_package=self.places[name][0])  # type: ignore[arg-type]

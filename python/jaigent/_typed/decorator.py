@@ -5,10 +5,10 @@ from __future__ import annotations
 import sys
 from _thread import get_ident
 
+from jaigent._tool import Tool, marked_while_loading
 from jaigent._typed.parameters import layers, name_of, receiver_of
 from jaigent._typed.signature import Signature
 from jaigent.errors import ToolError
-from jaigent.tools.base import Tool, marked_while_loading
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     Function = TypeVar("Function", bound=Callable[..., Any])
 
 _MARK = "__jaigent_tool__"
+_COROUTINE = 0x80  # a flag of a code object
 
 
 class Options:
@@ -42,6 +43,7 @@ if TYPE_CHECKING:
         read_only: bool = False,
         dangerous: bool = False,
         timeout: float | None = None,
+        concurrent: bool | int = False,
     ) -> Callable[[Function], Function]: ...
 
 
@@ -54,6 +56,7 @@ def tool(
     read_only: bool = False,
     dangerous: bool = False,
     timeout: float | None = None,
+    concurrent: bool | int = False,
 ) -> Callable[..., Any]:
     """Make a function a tool. The function itself is returned, unchanged.
 
@@ -65,8 +68,9 @@ def tool(
         read_only: A promise that it changes no file and no other state.
         dangerous: Its effects cannot be undone, so MCP hides it by default.
         timeout: Seconds for one call, instead of JAIGENT_TOOL_TIMEOUT; 0 is no limit.
+        concurrent: Let calls overlap instead of taking turns. A number is the most at once.
     """
-    fields = {"name": name, "description": description, "read_only": read_only}
+    fields = {"name": name, "description": description, "read_only": read_only, "concurrent": concurrent}
     caller = sys._getframe(1)
     in_plugin = str(caller.f_globals.get("__name__")).startswith(("jaigent_plugin_", "jaigent_helpers_"))
     scope = {} if caller.f_locals is caller.f_globals else dict(caller.f_locals)
@@ -89,7 +93,11 @@ def tool(
 def _markable(function: Callable[..., Any]) -> Callable[..., Any]:
     import functools
 
-    return functools.wraps(function)(lambda *args, **kwargs: function(*args, **kwargs))
+    async def call_async(*args: Any, **kwargs: Any) -> Any:
+        return await function(*args, **kwargs)
+
+    is_coroutine = getattr(getattr(function, "__code__", None), "co_flags", 0) & _COROUTINE
+    return functools.wraps(function)(call_async if is_coroutine else lambda *args, **kwargs: function(*args, **kwargs))
 
 
 def options_of(value: object) -> Options | None:

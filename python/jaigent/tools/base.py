@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
+from jaigent._tool import MAX_RESULT_CHARS, Tool
 from jaigent.errors import ToolError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator
     from typing import Any, TypeVar
-
-    from jaigent._typed.signature import Signature
 
     ToolFunc = Callable[..., Any]
     Arguments = dict[str, Any] | str | None
@@ -25,68 +24,6 @@ else:
 
 
 __all__ = ["MAX_RESULT_CHARS", "Tool", "ToolFunc", "ToolRegistry"]
-
-MAX_RESULT_CHARS = 40_000
-
-#: For each thread that is loading a plugin, the functions that @tool has marked.
-marked_while_loading: dict[int, list[ToolFunc]] = {}
-
-
-class Tool:
-    """A function with a name, a description and a JSON Schema for its arguments.
-
-    Set read_only only if func changes no file and no other state: such a tool
-    runs without approval and stays available on a read-only server. timeout, in
-    seconds, overrides JAIGENT_TOOL_TIMEOUT; 0 is no limit. A Tool is immutable.
-    """
-
-    name: str
-    description: str
-    parameters: dict[str, Any]
-    func: ToolFunc
-    dangerous: bool
-    read_only: bool
-    timeout: float | None
-    _signature: Signature | None = None  # when it was made from type hints
-
-    def __init__(
-        self,
-        name: str,
-        description: str,
-        parameters: dict[str, Any],
-        func: ToolFunc,
-        dangerous: bool = False,
-        read_only: bool = False,
-        *,
-        timeout: float | None = None,
-    ) -> None:
-        vars(self).update(name=name, description=description, parameters=parameters, func=func)
-        vars(self).update(dangerous=dangerous, read_only=read_only, timeout=timeout)
-
-    def __call__(self, /, **arguments: Any) -> Any:
-        return self.func(**arguments)
-
-    def to_openai_schema(self) -> dict[str, Any]:
-        function = {"name": self.name, "description": self.description, "parameters": self.parameters}
-        return {"type": "function", "function": function}
-
-    def to_anthropic_schema(self) -> dict[str, Any]:
-        return {"name": self.name, "description": self.description, "input_schema": self.parameters}
-
-    def __setattr__(self, name: str, value: object) -> None:
-        raise AttributeError(f"cannot change {name!r}: a Tool is immutable")
-
-    def __delattr__(self, name: str) -> None:
-        raise AttributeError(f"cannot delete {name!r}: a Tool is immutable")
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Tool) and vars(self) == vars(other)
-
-    def __hash__(self) -> int:
-        return hash(self.name)
-
-    def __repr__(self) -> str:
-        return f"Tool(name={self.name!r}, dangerous={self.dangerous}, read_only={self.read_only})"
 
 
 def as_tool(value: object) -> Tool:
@@ -139,6 +76,12 @@ class ToolRegistry:
         from jaigent._standalone import call
 
         return call(self, name, arguments)
+
+    async def acall(self, name: str, arguments: Arguments = None) -> str:
+        """Like call, but other tasks run while it waits. Cancelling it cancels the tool's call."""
+        from jaigent._standalone import acall
+
+        return await acall(self, name, arguments)
 
     def to_openai_schema(self) -> list[dict[str, Any]]:
         return [tool.to_openai_schema() for tool in self]

@@ -1,10 +1,11 @@
-package plugin
+package pyruntime
 
 import (
 	"bytes"
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"reflect"
 	"testing"
 )
 
@@ -15,26 +16,26 @@ func TestMessagesRoundTrip(t *testing.T) {
 		for i := range body {
 			body[i] = "\n \x00\xffa1"[rng.IntN(6)]
 		}
-		want := message{op: "ask", id: rng.Uint64(), numbers: [3]uint64{rng.Uint64(), 2, 0}}
-		data := fmt.Appendf(nil, "ask %d %d 2 0\n%s", want.id, want.numbers[0], body)
-		got, ok := parseMessage(data)
-		if !ok || got.op != want.op || got.id != want.id || got.numbers != want.numbers || !bytes.Equal(got.body, body) {
-			t.Fatalf("%q gave %+v", data, got)
+		want := requestMessage{op: "call", id: rng.Uint64(), plugin: rng.Uint64(), owner: 2, waits: waitsServing, body: body}
+		data := fmt.Appendf(nil, "call %d %d 2 1\n%s", want.id, want.plugin, body)
+		if got, err := parseMessage(data); err != nil || !reflect.DeepEqual(got, want) {
+			t.Fatalf("%q gave %+v, %v", data, got, err)
 		}
 	}
-	for _, data := range []string{"", "\n", "text 1", "text\n", "text -1\n", "text 1 2\n", "ask 1 2 3\n", "ask 1 2 3 4 5 6\n", "call 1\n"} {
-		if m, ok := parseMessage([]byte(data)); ok {
+	for _, data := range []string{"", "\n", "text 1", "text\n", "text -1\n", "text 1 2\n", "call 1 2 3\n", "call 1 2 3 4 5\n", "turn 1\n"} {
+		if m, err := parseMessage([]byte(data)); err == nil {
 			t.Errorf("%q was taken for %+v", data, m)
 		}
 	}
 }
 
 func FuzzMessage(f *testing.F) {
-	f.Add([]byte("ask 1 2 3 4\n{}"))
+	f.Add([]byte("call 1 2 3 0\n{}"))
 	f.Add([]byte("json 7\n{\"a\": NaN}"))
 	f.Add([]byte("parts 7\n{\"text\": \"\", \"parts\": [{\"kind\": \"image\", \"data\": \"AA==\"}]}"))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		m, ok := parseMessage(data)
+		parsed, _ := parseMessage(data)
+		m, ok := parsed.(answerMessage)
 		if !ok {
 			return
 		}
@@ -42,7 +43,7 @@ func FuzzMessage(f *testing.F) {
 			t.Errorf("the body of %q became %q", data, m.body)
 		}
 		for _, wrapped := range []bool{false, true} {
-			if res, _ := result(m, request{Wrapped: wrapped}); res.Structured != nil && !json.Valid(res.Structured) {
+			if res, _ := result(m, declaration{Wrapped: wrapped}); res.Structured != nil && !json.Valid(res.Structured) {
 				t.Errorf("%q gave the structured result %q", data, res.Structured)
 			}
 		}

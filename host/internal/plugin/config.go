@@ -1,14 +1,10 @@
-// Package plugin finds Python plugins, runs them and puts their tools in a
-// registry.
+// Package plugin finds Python plugins, decides which may run, and keeps those loaded.
 //
 // A [Set] is every plugin of one workspace. [Discover] and the trust rules
-// decide what may run before Python is looked for. Then one interpreter, in
-// this process or in a child, gives each plugin a lane: a thread on which its
-// import, its register function and all its calls run. A plugin's tools are
+// decide what may run before Python is looked for. Package pyenv then chooses a
+// Python, and package pyruntime runs each plugin in it. A plugin's tools are
 // staged and committed together, so a failure leaves none, and a failed reload
 // leaves the last good version.
-//
-// protocol.go lists the messages between Go and python/jaigent/_host.
 package plugin
 
 import (
@@ -32,6 +28,7 @@ type Config struct {
 	Isolate     bool
 	Trust       Policy
 	LoadTimeout time.Duration // 0 is no limit
+	ToolTimeout time.Duration // the default one; 0 is no limit
 	Tracebacks  bool
 	// Retry, when set, picks the plugins to load although they crashed before.
 	Retry func(name string) bool

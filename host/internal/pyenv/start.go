@@ -1,0 +1,29 @@
+package pyenv
+
+import (
+	"jaigent/pybridge"
+	"jaigent/python"
+)
+
+// Embed runs jaigent's Python program in this process, and hands its messages to
+// receive. The error says why that cannot be done; Spawn remains possible.
+//
+// inputs are the files whose change could mean another Python, or none. With
+// them the next run of the same command gets a head start; nil forbids that.
+func (p Python) Embed(inputs []string, receive func([]byte)) (pybridge.Session, error) {
+	program := p.program(receive)
+	program.Inputs = inputs
+	return pybridge.Embed(p.Interpreter, program)
+}
+
+// Spawn runs jaigent's Python program in a child process.
+func (p Python) Spawn(receive func([]byte)) (pybridge.Session, error) {
+	return pybridge.Spawn(p.Interpreter, p.program(receive))
+}
+
+func (p Python) program(receive func([]byte)) pybridge.Program {
+	return pybridge.Program{
+		Code:     func() []byte { return python.Program(p.cfg.BytecodeDir(), p.Version) },
+		CacheDir: p.cfg.BytecodeDir(), Dir: p.cfg.Workspace, Env: p.environ, Receive: receive,
+	}
+}

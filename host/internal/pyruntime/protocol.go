@@ -1,0 +1,178 @@
+package pyruntime
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"strconv"
+)
+
+// A message is a line of words, a newline and a body. Arguments and results
+// cross in the body as they are, outside any JSON envelope.
+//
+// Go's line is always "OP ID PLUGIN WORD", where PLUGIN is a plugin's mailbox
+// and WORD a tool's name or "-". Python answers each but a reply, under its ID.
+const (
+	// To the control thread, in mailbox 0.
+	opLoad   = "load"   // start the plugin's thread and load it; the body is a LoadSpec
+	opThread = "thread" // call a tool on a thread of the plugin's pool
+	opCancel = "cancel" // stop the calls listed as [ID, PLUGIN]; answered with their callStates
+	opExit   = "exit"   // run the exit handlers that are left, and flush files
+
+	// To the plugin's mailbox, or to that of a request whose thread serves calls.
+	opTurn  = "turn"  // call a tool on the plugin's thread, outside its loop
+	opAsync = "async" // call a tool on the plugin's loop
+	opEnter = "enter" // enter the lifespan
+	opReply = "reply" // answer a request, with {"value": …} or {"error": …}
+	opStop  = "stop"  // leave the lifespan, run exit handlers and end; WORD is "exit" or "reload"
+)
+
+const controlBox = 0
+
+func formatHead(op string, id, plugin uint64, word string) []byte {
+	head := append(make([]byte, 0, len(op)+len(word)+24), op...)
+	head = strconv.AppendUint(append(head, ' '), id, 10)
+	head = strconv.AppendUint(append(head, ' '), plugin, 10)
+	return append(append(append(head, ' '), word...), '\n')
+}
+
+// The messages from Python, each with its line.
+type (
+	// "ready 0": the program has started.
+	readyMessage struct{}
+
+	// "KIND ID": a call has ended. The kinds are "text", "json" (any other JSON
+	// value), "parts" ({"text": …, "parts": […]}) and "error" (text, or a LoadError).
+	answerMessage struct {
+		kind string
+		id   uint64
+		body []byte
+	}
+
+	// "OP ID PLUGIN OWNER WAITS": a plugin asks for something on behalf of the call
+	// OWNER, or of none if that is 0. The ops are "register" (a declaration),
+	// "call" (a toolRequest), "list", and "lifespan", which says that it has one
+	// to be entered.
+	requestMessage struct {
+		op                string
+		id, plugin, owner uint64
+		waits             waitMode
+		body              []byte
+	}
+
+	// "withdraw ID": nobody awaits this request now.
+	withdrawMessage struct{ id uint64 }
+
+	// "progress OWNER" and "log OWNER": a report for the caller of OWNER.
+	reportMessage struct {
+		owner  uint64
+		report report
+	}
+
+	// "died PLUGIN": the plugin's thread has ended unasked.
+	diedMessage struct{ plugin uint64 }
+)
+
+// A waitMode says how the maker of a request waits for the reply.
+type waitMode uint64
+
+const (
+	// A thread waits on the mailbox that has the request's id.
+	waitsBlocked waitMode = iota
+	// The same, and the plugin's own thread is held up until the reply. So this
+	// thread runs those of the plugin's calls that the reply depends on.
+	waitsServing
+	// A task waits, and its loop reads the plugin's mailbox.
+	waitsOnLoop
+)
+
+// parseMessage returns one of the types above.
+func parseMessage(data []byte) (any, error) {
+	head, body, found := bytes.Cut(data, []byte("\n"))
+	word, rest, _ := bytes.Cut(head, []byte(" "))
+	var numbers [4]uint64
+	count := 0
+	for text := range bytes.SplitSeq(rest, []byte(" ")) {
+		number, err := strconv.ParseUint(string(text), 10, 64)
+		if err != nil || count == len(numbers) || !found {
+			return nil, fmt.Errorf("not a message: %.40q", data)
+		}
+		numbers[count] = number
+		count++
+	}
+	switch op := string(word); {
+	case count == 1 && (op == "text" || op == "json" || op == "parts" || op == "error"):
+		return answerMessage{kind: op, id: numbers[0], body: body}, nil
+	case count == 4 && (op == "register" || op == "call" || op == "list" || op == "lifespan"):
+		return requestMessage{op: op, id: numbers[0], plugin: numbers[1], owner: numbers[2], waits: waitMode(numbers[3]), body: body}, nil
+	case count == 1 && (op == "progress" || op == "log"):
+		m := reportMessage{owner: numbers[0], report: report{isLog: op == "log"}}
+		if json.Unmarshal(body, &m.report) != nil {
+			m.owner = 0 // its progress is NaN, which no caller could be sent
+		}
+		return m, nil
+	case count == 1 && op == "withdraw":
+		return withdrawMessage{id: numbers[0]}, nil
+	case count == 1 && op == "died":
+		return diedMessage{plugin: numbers[0]}, nil
+	case count == 1 && op == "ready":
+		return readyMessage{}, nil
+	}
+	return nil, fmt.Errorf("not a message: %.40q", data)
+}
+
+// A LoadSpec tells Python which plugin to load.
+type LoadSpec struct {
+	Owner      string         `json:"owner"` // names its modules
+	Entry      string         `json:"entry"`
+	Folder     string         `json:"folder"`
+	Cache      string         `json:"cache"` // the folder for bytecode
+	Helpers    []string       `json:"helpers"`
+	Settings   map[string]any `json:"settings"`
+	Tracebacks bool           `json:"tracebacks"`
+	Late       bool           `json:"late"` // files may have appeared since Python started
+}
+
+// A Place is a line of a plugin's own files. The zero value is "not known".
+type Place struct {
+	File string `json:"file"`
+	Line int    `json:"line"`
+}
+
+// A callState is where a cancelled call is.
+type callState struct {
+	ID uint64 `json:"id"`
+	Place
+	Blocking bool `json:"blocking"` // it is what the plugin's thread is busy with
+}
+
+// A declaration is a tool as a plugin registers it.
+type declaration struct {
+	Name        string          `json:"name"`
+	Description string          `json:"description"`
+	Parameters  json.RawMessage `json:"parameters"`
+	Output      json.RawMessage `json:"output"`
+	Wrapped     bool            `json:"wrapped"` // Output has the result under "result"
+	ReadOnly    bool            `json:"read_only"`
+	Dangerous   bool            `json:"dangerous"`
+	Timeout     *float64        `json:"timeout"`
+	RunsOn      string          `json:"runs_on"` // opTurn, opAsync or opThread
+	Limit       int             `json:"limit"`   // the most calls at once
+	Replace     bool            `json:"replace"`
+}
+
+// A toolRequest is a plugin's call of a tool.
+type toolRequest struct {
+	Name      string          `json:"name"`
+	Source    *string         `json:"source"` // set for a Tool from registry.get
+	Arguments json.RawMessage `json:"arguments"`
+}
+
+// A report is progress or a log line.
+type report struct {
+	isLog   bool
+	Done    float64 `json:"done"`
+	Total   float64 `json:"total"`
+	Level   string  `json:"level"`
+	Message string  `json:"message"`
+}

@@ -1,0 +1,220 @@
+package pyruntime
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"jaigent/registry"
+)
+
+// A request is something that a plugin has asked of Go, until the reply.
+type request struct {
+	id     uint64
+	plugin *Plugin
+	owner  *call // the call that it was made on behalf of, if any
+	cancel context.CancelCauseFunc
+
+	calls      []*call // the calls of plugins that it has led to, until they end
+	guest      *call   // the call that its thread is running while it waits
+	awaitsCopy *Plugin // the copy that must be gone before its call can start
+}
+
+type requestKey struct{}
+
+// requestOf returns the request for which a call is made, or nil if no plugin makes it.
+func requestOf(ctx context.Context) *request {
+	q, _ := ctx.Value(requestKey{}).(*request)
+	return q
+}
+
+// above returns the request that led to q's owner.
+func (q *request) above() *request {
+	if q.owner == nil || q.owner.state == ended {
+		return nil
+	}
+	return q.owner.parent
+}
+
+// forLoad reports whether a load is waiting for q, which may be nil.
+func (q *request) forLoad() bool {
+	for ; q != nil; q = q.above() {
+		if q.owner != nil && q.owner.op == opLoad && q.owner.state != ended {
+			return true
+		}
+	}
+	return false
+}
+
+// accept starts to serve a request.
+func (r *Runtime) accept(m requestMessage) {
+	p := r.plugins[m.plugin]
+	if p == nil || p.loss != nil {
+		r.reply(m, nil, errors.New("this copy of the plugin has been unloaded"))
+		return
+	}
+	q := &request{id: m.id, plugin: p}
+	ctx := r.scheduler.background
+	if owner := r.calls[m.owner]; owner != nil && owner.plugin == p {
+		// A thread or task can outlive its owner, so only abandoning that cancels q.
+		ctx = registry.WithObserver(context.WithoutCancel(owner.ctx), owner.observer())
+		q.owner, owner.requests = owner, append(owner.requests, q)
+	}
+	ctx, q.cancel = context.WithCancelCause(context.WithValue(ctx, requestKey{}, q))
+	if q.owner != nil && q.owner.state != running {
+		q.cancel(context.Canceled)
+	}
+	r.requests[q.id] = q
+	if m.waits == waitsServing {
+		p.serving = append(p.serving, q)
+	}
+
+	go func() {
+		defer q.cancel(nil)
+		value, err := p.serve(ctx, m)
+		r.scheduler.mu.Lock()
+		defer r.scheduler.mu.Unlock()
+		delete(r.requests, q.id)
+		p.serving = remove(p.serving, q)
+		if q.owner != nil {
+			q.owner.requests = remove(q.owner.requests, q)
+		}
+		r.reply(m, value, err)
+	}()
+}
+
+func (r *Runtime) reply(m requestMessage, value any, err error) {
+	outcome := map[string]any{"value": value}
+	if err != nil {
+		outcome = map[string]any{"error": err.Error()}
+	}
+	body, _ := json.Marshal(outcome) // text, booleans and schemas that were checked
+	box := m.id
+	if m.waits == waitsOnLoop {
+		box = m.plugin
+	}
+	r.session.Post(box, formatHead(opReply, m.id, m.plugin, "-"), body)
+}
+
+func (c *call) cancelRequests(cause error) {
+	for _, q := range c.requests {
+		q.cancel(cause)
+	}
+}
+
+func (p *Plugin) serve(ctx context.Context, m requestMessage) (any, error) {
+	switch m.op {
+	case "register":
+		tool, err := decode[declaration](m.body)
+		if err != nil {
+			return nil, err
+		}
+		return nil, p.register(tool)
+	case "call":
+		wanted, err := decode[toolRequest](m.body)
+		if err != nil {
+			return nil, err
+		}
+		return p.callOther(ctx, wanted), nil
+	case "lifespan":
+		p.mustEnter.Store(true)
+		return nil, nil
+	default:
+		return p.list(), nil
+	}
+}
+
+func decode[T any](body []byte) (value T, err error) {
+	if err := json.Unmarshal(body, &value); err != nil {
+		return value, fmt.Errorf("jaigent was sent something that is not JSON, such as NaN: %w", err)
+	}
+	return value, nil
+}
+
+// register stages a tool. One that comes after the load is committed at once.
+// It takes the lock itself.
+func (p *Plugin) register(declared declaration) error {
+	if !slices.Contains([]string{opTurn, opAsync, opThread}, declared.RunsOn) || declared.Limit < 1 {
+		return fmt.Errorf("tool %q does not say where its calls run", declared.Name)
+	}
+	if bytes.Equal(declared.Output, []byte("null")) {
+		declared.Output = nil
+	}
+	tool := registry.Tool{
+		Name: declared.Name, Description: declared.Description, Parameters: declared.Parameters, OutputSchema: declared.Output,
+		ReadOnly: declared.ReadOnly, Dangerous: declared.Dangerous,
+		Func: func(ctx context.Context, args json.RawMessage) (registry.Result, error) {
+			return p.callTool(ctx, declared, args)
+		},
+	}
+	if declared.Timeout != nil {
+		tool.Timeout = time.Duration(*declared.Timeout * float64(time.Second))
+		if tool.Timeout <= 0 {
+			tool.Timeout = registry.NoTimeout
+		}
+	}
+
+	s := p.runtime.scheduler
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if p.state > serving {
+		return errors.New("this copy of the plugin has been replaced")
+	}
+	if err := p.batch.Register(tool, declared.Replace); err != nil {
+		p.refused = true
+		return err
+	}
+	p.declared[declared.Name] = declared
+	if declared.RunsOn != opTurn {
+		if p.concurrent[declared.Name] == nil {
+			p.concurrent[declared.Name] = new(queue)
+		}
+		p.concurrent[declared.Name].limit = declared.Limit
+	}
+	if p.state == loading {
+		return nil
+	}
+	defer s.opts.ToolsChanged()
+	return p.batch.Commit()
+}
+
+// view is the registry as the copy sees it: with its own tools, even if they are
+// only staged or have been replaced. It takes the lock itself.
+func (p *Plugin) view() *registry.Registry {
+	s := p.runtime.scheduler
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if p.state == serving {
+		return s.opts.Registry
+	}
+	return p.batch.View()
+}
+
+func (p *Plugin) list() []map[string]any {
+	view, own := p.view(), Source(p.name)
+	// A plugin sees its own hidden tools, so that it loads the same in every mode.
+	hidden := slices.DeleteFunc(view.Hidden(), func(t registry.Tool) bool { return t.Source != own })
+	tools := []map[string]any{}
+	for _, t := range append(view.Tools(), hidden...) {
+		tools = append(tools, map[string]any{
+			"name": t.Name, "description": t.Description, "parameters": t.Parameters,
+			"read_only": t.ReadOnly, "dangerous": t.Dangerous, "source": t.Source, "own": t.Source == own,
+		})
+	}
+	return tools
+}
+
+// callOther serves registry.call, which gives what a model would read, and the
+// function of a Tool from registry.get, which gives the whole text.
+func (p *Plugin) callOther(ctx context.Context, wanted toolRequest) map[string]any {
+	if wanted.Source != nil {
+		result, _ := p.view().CallSource(ctx, *wanted.Source, wanted.Name, wanted.Arguments) // result has the failure
+		return map[string]any{"text": result.Text, "failed": result.IsError}
+	}
+	result, _ := p.view().Call(ctx, wanted.Name, wanted.Arguments)
+	return map[string]any{"text": result.ForModel(), "failed": result.IsError}
+}

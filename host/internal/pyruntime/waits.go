@@ -1,0 +1,99 @@
+package pyruntime
+
+import "slices"
+
+// Calls can wait for each other in a circle: a calls b, which calls a. The
+// functions here find the call that closes one, which then starts out of turn.
+// No other call ever does.
+
+// hostFor returns the request on whose thread c must run, because the plugin's
+// own thread is held up until c has ended. It is nil for most calls.
+func (p *Plugin) hostFor(c *call) *request {
+	if c.parent == nil || c.op == opThread || len(p.serving) == 0 {
+		return nil
+	}
+	for q := c.parent; q != nil; q = q.above() {
+		if q.guest == nil && slices.Contains(p.serving, q) {
+			return q
+		}
+	}
+	for _, q := range slices.Backward(p.serving) {
+		if q.guest == nil && awaitedBy(q)[c.parent] {
+			return q
+		}
+	}
+	return nil
+}
+
+// awaitedByAll returns a waiting call without which none of q's running calls
+// can end, if there is one.
+func (q *queue) awaitedByAll() *call {
+	var found []*call
+	for i, holder := range slices.Backward(q.running) {
+		requests := holder.waitsOn()
+		if len(requests) == 0 {
+			return nil
+		}
+		if i == len(q.running)-1 {
+			found = slices.Clone(q.waiting)
+		}
+		awaited := awaitedBy(requests...)
+		found = slices.DeleteFunc(found, func(c *call) bool { return !awaited[c.parent] })
+		if len(found) == 0 {
+			return nil
+		}
+	}
+	return found[0]
+}
+
+// waitsOn returns the requests that must be replied to before a posted call can end.
+func (c *call) waitsOn() []*request {
+	if c.op == opThread || c.host != nil || len(c.plugin.serving) == 0 {
+		return c.requests
+	}
+	return slices.Concat(c.requests, c.plugin.serving) // they hold up the thread that it needs
+}
+
+// awaitedBy returns the given requests and all that they wait for, however indirectly.
+func awaitedBy(requests ...*request) map[*request]bool {
+	awaited := make(map[*request]bool)
+	seen := make(map[*queue]bool)
+	pending := slices.Clone(requests)
+	behind := func(q *queue) {
+		if !seen[q] {
+			seen[q] = true
+			for _, holder := range q.running {
+				pending = append(pending, holder.waitsOn()...)
+			}
+		}
+	}
+	for len(pending) > 0 {
+		q := pending[len(pending)-1]
+		pending = pending[:len(pending)-1]
+		if awaited[q] {
+			continue
+		}
+		awaited[q] = true
+		for _, c := range q.calls {
+			if c.state == waiting {
+				behind(c.queue)
+			} else {
+				pending = append(pending, c.waitsOn()...)
+			}
+		}
+		if q.guest != nil {
+			pending = append(pending, q.guest.requests...)
+		}
+		if q.awaitsCopy != nil {
+			for _, other := range q.awaitsCopy.queues() {
+				behind(other)
+			}
+		}
+	}
+	return awaited
+}
+
+// waitsFor reports whether any of the copy's calls waits for q.
+func (p *Plugin) waitsFor(q *request) bool {
+	return awaitedBy(&request{awaitsCopy: p})[q]
+}

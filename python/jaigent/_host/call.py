@@ -1,0 +1,138 @@
+"""One call that Go has started: its state, and its one answer."""
+
+from __future__ import annotations
+
+import os
+from _contextvars import ContextVar
+from _thread import allocate_lock, get_ident
+
+from jaigent._host import link
+from jaigent._json import utf8
+from jaigent._results import shape
+from jaigent.errors import ToolError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from asyncio import Task
+    from collections.abc import Callable
+
+    from jaigent._host.importer import Source
+
+#: Go needs several times the size of a result to pass it on.
+_COPIES = 8
+_SMALL = 1 << 24
+
+
+class Cancelled(BaseException):
+    """Raised inside a plugin whose time is up. `except Exception` lets it pass."""
+
+
+running: dict[int, Call] = {}
+#: The calls that Go gave up on before their thread came to them.
+withdrawn: set[int] = set()
+#: Orders a call's changes of state against the control thread's look at them.
+guard = allocate_lock()
+#: The call whose code is running. Tasks inherit it; ownership.py covers threads.
+current: ContextVar[Call | None] = ContextVar("jaigent_call", default=None)
+
+
+class Call:
+    """A tool call, a load or the entering of a lifespan, from its start to its answer.
+
+    It is armed only while the plugin's code is in control. An exception is
+    thrown into it only then, so that one can never land in the middle of a
+    message or in the call that comes next.
+    """
+
+    #: The task that awaits the function's result, if that is awaitable.
+    task: Task[None] | None = None
+    #: Whether the plugin's thread can take no message until this call has ended.
+    holds_thread = False
+    #: Above 0 while its code waits for other threads.
+    waiting = 0
+    #: Whether the function was made from type hints.
+    typed = False
+    #: Whether it has a Context, and so can see that it is cancelled.
+    has_context = False
+    armed = cancelled = ended = False
+
+    # interrupt.py sets these.
+    cancelled_at = 0.0
+    loop_answered = True
+    #: An exception to raise once it is armed again.
+    due: type[BaseException] | None = None
+    #: Set once an exception has been thrown into it; it runs when the call ends.
+    after_throw: Callable[[], None] | None = None
+
+    def __init__(self, id: int, op: bytes, tool: str, source: Source) -> None:
+        self.id = id
+        self.op = op
+        self.tool = tool
+        self.source = source
+        self.thread = get_ident()
+        with guard:
+            if not running or all(other.cancelled for other in running.values()):
+                source.enter_workspace()
+            running[id] = self
+            self.cancelled = id in withdrawn
+        if self.cancelled:
+            self.due = Cancelled
+
+    def arm(self) -> None:
+        with guard:
+            due, self.due = self.due, None
+            self.armed = due is None
+        if due:
+            raise due
+
+    def disarm(self) -> None:
+        with guard:
+            self.armed = False
+            if self.after_throw:
+                link.interrupt(self.thread)  # in case it is still on its way
+
+    def success(self, value: object) -> bytes:
+        """Return the answer for a result. That can run the plugin's code, as a generator's."""
+        kind, text = shape(value, typed=self.typed)
+        if len(text) > _SMALL:
+            _check_memory(len(text))
+        return b"%b %d\n%b" % (kind, self.id, utf8(text))
+
+    def failure(self, error: BaseException) -> bytes:
+        """Return the answer for an exception."""
+        self.disarm()  # the first attempt may be where Cancelled landed
+        if link.forked:
+            os._exit(error.code if isinstance(error, SystemExit) and isinstance(error.code, int) else 1)
+        try:
+            from jaigent._host import report
+
+            if self.op == b"load":
+                text = report.failed_load(self.source, error)
+            else:
+                text = report.failed_call(self.source, self.tool, error)
+            return b"error %d\n%b" % (self.id, utf8(text[:_SMALL]))
+        except BaseException:  # out of memory, or the plugin has broken Python itself
+            return b"error %d\n%b" % (self.id, utf8(type(error).__name__))
+
+    def end(self, answer: bytes) -> None:
+        if link.forked:
+            os._exit(0)
+        with guard:
+            del running[self.id]
+            self.ended, self.task = True, None
+        if self.after_throw:
+            self.after_throw()
+        try:
+            link.send(answer)
+        except MemoryError:
+            link.send(b"error %d\nMemoryError: there is no room to send the result" % self.id)
+
+
+def _check_memory(size: int) -> None:
+    """Refuse a result that would exceed a limit on memory in Go, which cannot survive that."""
+    import resource
+
+    for kind in (resource.RLIMIT_DATA, resource.RLIMIT_AS):
+        limit = resource.getrlimit(kind)[0]
+        if 0 <= limit < size * _COPIES:
+            raise ToolError(f"the result is {size >> 20} MiB, too much for the memory limit of {limit >> 20} MiB")

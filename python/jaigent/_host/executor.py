@@ -1,0 +1,160 @@
+"""Run one plugin's calls: on its thread, on its event loop, or on other threads.
+
+Go owns the queue, and posts a call only when it may start. So nothing waits
+here, and whichever thread takes a call from a mailbox runs it.
+"""
+
+from __future__ import annotations
+
+import sys
+from _contextvars import Context, copy_context
+from _thread import get_ident
+
+from jaigent._host import link
+from jaigent._host.call import Call, current
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    from jaigent._host.importer import Source
+    from jaigent._host.loop import Loop
+    from jaigent._host.pool import Pool
+
+
+def is_async(value: object) -> bool:
+    """Say whether value is what an async function or generator returns."""
+    return type(value) is not str and (hasattr(type(value), "__await__") or hasattr(type(value), "__anext__"))
+
+
+class Executor:
+    """Made on the plugin's own thread, which reads the mailbox box.
+
+    work is given a call and its arguments. It returns the result, or something to await.
+    """
+
+    def __init__(self, box: int, source: Source, work: Callable[[Call, bytes], object]) -> None:
+        self.box = box
+        self.source = source
+        self.work = work
+        self.thread = get_ident()
+        #: The context variables that each concurrent call starts with a copy of.
+        self.context = Context()
+        #: Takes the reply to each request that a task is awaiting.
+        self.awaited: dict[int, Callable[[bytes], None]] = {}
+        #: Go's request to stop, once it has come.
+        self.stop = b""
+        self.loop: Loop | None = None
+        self.pool: Pool | None = None
+        self._handed_over: list[tuple[Call, Any, Context]] = []
+
+    def serve_until(self, done: Callable[[], object]) -> None:
+        """Take the mailbox's messages on the plugin's thread, with its loop running between them."""
+        while not done():
+            message = self.open_loop().run() if self.loop else link.receive(self.box)
+            if message and not self.accept_on_loop(message):
+                self._accept_off_loop(message)
+
+    def accept_on_loop(self, message: bytes) -> bool:
+        """Deal with a message, unless it needs the loop to be stopped first."""
+        if message.startswith(b"async "):
+            self.context.copy().run(self._start, message, self._await_on_loop)
+        elif message.startswith(b"reply "):
+            head, _, body = message.partition(b"\n")
+            self.awaited.pop(int(head.split()[1]))(body)
+        elif message == b"resume":
+            call, awaitable, context = self._handed_over.pop(0)
+            context.run(self._await_on_loop, call, awaitable)
+        else:
+            return False
+        return True
+
+    def _accept_off_loop(self, message: bytes) -> None:
+        if message.startswith(b"stop "):
+            self.stop = message
+        else:
+            self.take_turn(message)
+
+    def take_turn(self, message: bytes) -> None:
+        """Start a call on the plugin's thread, outside its loop, so that it may use asyncio.run."""
+        self._start(message, self._await_on_loop, holds_thread=True)
+
+    def run_on_pool(self, message: bytes) -> None:
+        """Start a concurrent call on another thread. Only the control thread calls this."""
+        if self.pool is None:
+            from jaigent._host.pool import Pool
+
+            self.pool = Pool()
+        self.pool.run(lambda: self.context.copy().run(self._start, message, self._hand_over))
+
+    def run_while_waiting(self, message: bytes) -> None:
+        """Run, to its end, a call that what this thread is waiting for depends on."""
+        if "asyncio.runners" in sys.modules:
+            from jaigent._host.loop import outside_loop
+
+            with outside_loop():
+                self._start(message, self._await_here, holds_thread=True)
+        else:
+            self._start(message, self._await_here, holds_thread=True)
+
+    def _start(self, message: bytes, await_it: Callable[[Call, Any], None], *, holds_thread: bool = False) -> None:
+        head, _, body = message.partition(b"\n")
+        op, number, _, tool = head.split(b" ")
+        call = Call(int(number), op, tool.decode(), self.source)
+        call.holds_thread = holds_thread
+        token = current.set(call)
+        try:
+            try:
+                call.arm()
+                value = self.work(call, body)
+                answer = b"" if is_async(value) else call.success(value)
+            finally:
+                call.disarm()
+        except BaseException as error:
+            answer = call.failure(error)
+        try:
+            if answer:
+                call.end(answer)
+            else:
+                await_it(call, value)
+        finally:
+            current.reset(token)
+
+    def _await_on_loop(self, call: Call, awaitable: Any) -> None:
+        call.thread, call.holds_thread = self.thread, False
+        self.open_loop().start(call, awaitable)
+
+    def _hand_over(self, call: Call, awaitable: Any) -> None:
+        self._handed_over.append((call, awaitable, copy_context()))
+        link.post(self.box, b"resume")
+
+    def _await_here(self, call: Call, awaitable: Any) -> None:
+        if get_ident() == self.thread and not self.open_loop().is_running():
+            call.holds_thread = False
+            self.open_loop().start(call, awaitable, then_stop=True)
+            self.serve_until(lambda: call.ended)
+        else:
+            from jaigent._host.loop import run_on_spare_loop
+
+            run_on_spare_loop(call, awaitable)
+
+    def open_loop(self) -> Loop:
+        """Return the plugin's event loop, making it on first use. Only its thread calls this."""
+        if self.loop is None or self.loop.is_closed():  # a sync tool can close it
+            from jaigent._host.loop import Loop
+
+            self.close_loop()
+            self.loop = Loop(self.box, self.accept_on_loop)
+        return self.loop
+
+    def close_loop(self) -> None:
+        if self.loop:
+            self.loop.close()
+            self.loop = None
+
+    def wait_for(self, awaitable: Any) -> None:
+        """Run the loop until a piece of clean-up has ended, and raise what it raised."""
+        task = self.open_loop().start_cleanup(awaitable)
+        self.serve_until(task.done)
+        task.result()

@@ -1,0 +1,160 @@
+"""Stop the calls that Go has given up on, more firmly each time that it asks."""
+
+from __future__ import annotations
+
+import sys
+import time
+from _thread import get_ident
+
+from jaigent._host import link, report
+from jaigent._host.call import Call, Cancelled, current, guard, running, withdrawn
+from jaigent._json import dumps
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from types import FrameType
+    from typing import Any
+
+    from jaigent._host.executor import Executor
+
+# Seconds after a call is cancelled.
+_GRACE = 0.25  # for one that can see its cancellation, before an exception is thrown in
+_LOCK_GRACE = 0.75  # for one that is taking or releasing a lock
+_IMPORT_GRACE = 10  # for one that is importing: a library whose import is cut short can stay broken
+_TURN_CLEANUP = 0.75  # for an async one to clean up, while others wait for their turn
+_CONCURRENT_CLEANUP = 5  # the same when it holds only a slot
+
+_LOCK_FUNCTIONS = ("__enter__", "__exit__", "acquire", "release", "_acquire_restore", "_release_save")
+
+
+def cancel(calls: list[list[int]], executors: dict[int, Executor]) -> str:
+    """Take each call's id and its plugin's mailbox. Return, as JSON, where each one is."""
+    with guard:
+        withdrawn.clear()
+        withdrawn.update(id for id, _ in calls if id not in running)
+        found = [(id, running.get(id), executors.get(box)) for id, box in calls]
+    tops, states = sys._current_frames(), []
+    for id, call, executor in found:
+        if call:
+            frames, executing = _stop(call, _stack(tops.get(call.thread)))
+            blocking = executing and executor is not None and call.thread == executor.thread
+            states.append({"id": id, "blocking": blocking} | report.position(call.source, frames))
+        elif executor:
+            states.append({"id": id} | report.position(executor.source, _stack(tops.get(executor.thread))))
+    return dumps(states)
+
+
+def _stop(call: Call, stack: list[FrameType]) -> tuple[list[FrameType], bool]:
+    """Return the call's frames, innermost first, and whether its thread is busy with them."""
+    first = not call.cancelled_at
+    if first:
+        call.cancelled, call.cancelled_at = True, time.monotonic()
+    age, task = time.monotonic() - call.cancelled_at, call.task
+    if task is None:
+        if age >= _GRACE or not call.has_context:
+            _throw(call, stack, age)
+        return stack, True
+
+    loop = task.get_loop()
+    executing = getattr(sys.modules["asyncio"].current_task(loop), "_jaigent_owner", None) is call
+    blocking = executing and not call.loop_answered
+    if blocking and age >= _GRACE:
+        _throw(call, stack, age)
+    if call.loop_answered and not loop.is_closed():
+        call.loop_answered = False
+        insist = age >= (_TURN_CLEANUP if call.op in (b"turn", b"load", b"enter") else _CONCURRENT_CLEANUP)
+        loop.call_soon_threadsafe(_cancel_task, call, first, insist)
+    return (stack if executing else list(_awaiting(task.get_coro()))[::-1]), blocking
+
+
+def _cancel_task(call: Call, first: bool, insist: bool) -> None:
+    call.loop_answered = True
+    if call.task and insist:
+        call.after_throw = _repair
+        _raise_at_next_line(list(_awaiting(call.task.get_coro())))
+    if call.task and (first or insist):
+        call.task.cancel()
+
+
+def _throw(call: Call, stack: list[FrameType], age: float) -> None:
+    names = [frame.f_code.co_name for frame in stack]
+    if age < _IMPORT_GRACE and call.op != b"load" and "_find_and_load" in names:
+        return
+    if age < _LOCK_GRACE and names and names[0] in _LOCK_FUNCTIONS:
+        return
+    if _is_unwinding(call):
+        return
+    with guard:
+        if call.ended:
+            return
+        exception = Repeated if call.after_throw else Cancelled
+        call.after_throw = _repair
+        if call.armed:
+            link.interrupt(call.thread, exception)
+        else:
+            call.due = exception
+
+
+def _is_unwinding(call: Call) -> bool:
+    """Say whether the call is in a finally or except block, dealing with our exception."""
+    handled: Any = sys._current_exceptions().get(call.thread)
+    error = handled[1] if isinstance(handled, tuple) else handled  # a tuple before 3.12
+    return isinstance(error, Cancelled) and time.monotonic() - call.cancelled_at < _CONCURRENT_CLEANUP
+
+
+class Repeated(Cancelled):
+    """Thrown into code that has swallowed Cancelled. Swallowing this one raises the next.
+
+    Python drops a caught exception as its except block ends, so the next line,
+    on which another is raised, is outside that try statement.
+    """
+
+    def __del__(self) -> None:
+        call = current.get()
+        if call and call.armed and call.after_throw and call.thread == get_ident():
+            _raise_at_next_line(_stack(sys._getframe().f_back))
+
+
+def _raise_at_next_line(frames: list[FrameType]) -> None:
+    def trace(frame: FrameType, event: str, argument: object) -> Any:
+        call = current.get()
+        if event == "line" and call and call.cancelled_at and call.armed:
+            raise Repeated
+        return trace
+
+    for frame in frames:
+        if not frame.f_code.co_filename.startswith("<jaigent"):
+            frame.f_trace = trace
+    sys.settrace(_trace_nothing)  # a frame's own f_trace counts only while its thread has one
+
+
+def _trace_nothing(frame: FrameType, event: str, argument: object) -> None:
+    return None
+
+
+def _repair() -> None:
+    """Undo what an exception can leave behind on this thread, wherever it landed."""
+    if sys.gettrace() is _trace_nothing:
+        sys.settrace(None)
+    if logging := sys.modules.get("logging"):
+        # All plugins share these locks, and logging takes them outside a try statement.
+        handlers = [reference() for reference in list(logging._handlerList)]
+        for lock in [logging._lock, *(getattr(handler, "lock", None) for handler in handlers)]:
+            while lock and getattr(lock, "_is_owned", bool)():
+                lock.release()
+
+
+def _stack(frame: FrameType | None) -> list[FrameType]:
+    frames = []
+    while frame:
+        frames.append(frame)
+        frame = frame.f_back
+    return frames
+
+
+def _awaiting(coroutine: Any) -> Iterator[FrameType]:
+    """Yield the frames of a suspended coroutine, outermost first."""
+    while frame := getattr(coroutine, "cr_frame", None):
+        yield frame
+        coroutine = coroutine.cr_await

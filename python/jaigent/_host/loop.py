@@ -1,0 +1,172 @@
+"""A plugin's event loop. Imported only by a plugin that has something to await."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import os
+import sys
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from typing import Any
+
+from jaigent._host import link
+from jaigent._host.call import Call, current
+from jaigent._results import describe
+
+Work = Awaitable[object] | AsyncIterator[object]
+
+
+class Loop:
+    """An event loop that also reads a mailbox.
+
+    accept is given each message. One that it declines stops the loop, and run returns it.
+    """
+
+    def __init__(self, box: int, accept: Callable[[bytes], bool]) -> None:
+        self._box = box
+        self._accept = accept
+        self._declined = b""
+        self._inside_run = False
+        self._woken, self._wake = os.pipe()
+        os.set_blocking(self._woken, False)
+        self.asyncio_loop = _new_loop()
+        self.asyncio_loop.add_reader(self._woken, self._read)
+        self.is_running, self.is_closed = self.asyncio_loop.is_running, self.asyncio_loop.is_closed
+
+    def run(self) -> bytes:
+        """Run until something stops the loop. Return the declined message, if that did."""
+        self._take_messages()
+        if not self._declined:
+            asyncio.set_event_loop(self.asyncio_loop)
+            self._inside_run = True
+            try:
+                self.asyncio_loop.run_forever()
+            except (SystemExit, KeyboardInterrupt) as error:
+                print(f"jaigent: a plugin's background task failed: {describe(error)}", file=sys.stderr)
+            finally:
+                self._inside_run = False
+        message, self._declined = self._declined, b""
+        return message
+
+    def _read(self) -> None:
+        with contextlib.suppress(BlockingIOError):
+            os.read(self._woken, 512)
+        self._take_messages()
+        if self._declined:
+            self._stop()
+
+    def _take_messages(self) -> None:
+        while not self._declined and (message := link.receive(self._box, self._wake)):
+            if not self._accept(message):
+                self._declined = message
+
+    def _stop(self, _: object = None) -> None:
+        if self._inside_run:  # and not in a sync tool's own run_until_complete
+            self.asyncio_loop.stop()
+
+    def start(self, call: Call, work: Work, *, then_stop: bool = False) -> None:
+        """Have the loop await work and answer call."""
+        task = _start(self.asyncio_loop, call, work)
+        if then_stop:
+            task.add_done_callback(self._stop)
+
+    def start_cleanup(self, work: Awaitable[object]) -> asyncio.Future[object]:
+        task = asyncio.ensure_future(work, loop=self.asyncio_loop)
+        task.add_done_callback(self._stop)
+        return task
+
+    def close(self) -> None:
+        """Close the loop, and stop reading the mailbox through it."""
+        self.asyncio_loop.close()
+        link.post(self._box, b"wake")  # so that no later post writes to the closed pipe
+        while (message := link.receive(self._box)) != b"wake":
+            link.post(self._box, message)
+        os.close(self._woken)
+        os.close(self._wake)
+
+
+def _new_loop() -> asyncio.AbstractEventLoop:
+    def make_task(loop: asyncio.AbstractEventLoop, coroutine: Any, **options: Any) -> asyncio.Task[Any]:
+        task = asyncio.Task(coroutine, loop=loop, **options)
+        task._jaigent_owner = current.get()  # type: ignore[attr-defined]  # its context is hidden from other threads
+        return task
+
+    loop = asyncio.new_event_loop()
+    loop.set_task_factory(make_task)
+    return loop
+
+
+def _start(loop: asyncio.AbstractEventLoop, call: Call, work: Work) -> asyncio.Task[None]:
+    task = call.task = loop.create_task(_answer(call, work))
+    task.add_done_callback(lambda _: _answer_if_unstarted(call, work))
+    return task
+
+
+async def _answer(call: Call, work: Work) -> None:
+    try:
+        try:
+            call.arm()
+            if call.cancelled:
+                raise asyncio.CancelledError
+            answer = call.success(await work if isinstance(work, Awaitable) else [item async for item in work])
+        finally:
+            call.disarm()
+    except BaseException as error:
+        answer = call.failure(error)
+        _discard(work)
+    call.end(answer)
+
+
+def _answer_if_unstarted(call: Call, work: Work) -> None:
+    """Answer for a task that was cancelled before its first step."""
+    if not call.ended:
+        _discard(work)
+        call.end(call.failure(asyncio.CancelledError()))
+
+
+def _discard(work: Work) -> None:
+    """Spare the user a warning that a coroutine was never awaited."""
+    if asyncio.iscoroutine(work):
+        work.close()
+
+
+def run_on_spare_loop(call: Call, work: Work) -> None:
+    """Answer a call on a loop of its own, since the plugin's is blocked until it ends."""
+    loop = _new_loop()
+    try:
+        loop.run_until_complete(asyncio.wait([_start(loop, call, work)]))
+        loop.run_until_complete(cancel_tasks(0.2))
+    finally:
+        loop.close()
+
+
+async def wait_for_calls(seconds: float) -> None:
+    """Give the tasks of cancelled calls time to unwind."""
+    calls = (getattr(task, "_jaigent_owner", None) for task in asyncio.all_tasks())
+    if tasks := {call.task for call in calls if call and call.task}:
+        await asyncio.wait(tasks, timeout=seconds)
+
+
+async def cancel_tasks(seconds: float) -> None:
+    """Cancel whatever else runs on this loop, and await its clean-up."""
+    if tasks := asyncio.all_tasks() - {asyncio.current_task()}:
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks, timeout=seconds)
+    await asyncio.get_running_loop().shutdown_asyncgens()
+
+
+@contextlib.contextmanager
+def outside_loop() -> Iterator[None]:
+    """Hide the running loop from a call that this thread runs while it waits."""
+    loop = asyncio._get_running_loop()
+    task = asyncio.current_task(loop) if loop else None
+    if loop and task:
+        asyncio._leave_task(loop, task)
+    asyncio._set_running_loop(None)
+    try:
+        yield
+    finally:
+        asyncio._set_running_loop(loop)
+        if loop and task:
+            asyncio._enter_task(loop, task)

@@ -1,0 +1,70 @@
+"""The transport of a child process; see pybridge.Program for its frames."""
+
+from __future__ import annotations
+
+import os
+from _thread import allocate_lock, start_new_thread
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+POSTS, MESSAGES = 3, 4
+
+
+class Pipes:
+    """Sorts what Go writes into mailboxes, and writes Python's messages back."""
+
+    def __init__(self) -> None:
+        self._writing = allocate_lock()
+        self._sorting = allocate_lock()
+        self._boxes: dict[int, list[bytes]] = {}
+        #: How to wake the reader of each empty mailbox.
+        self._readers: dict[int, Callable[[], object]] = {}
+        os.set_inheritable(POSTS, False)
+        os.set_inheritable(MESSAGES, False)
+        start_new_thread(self._read, ())
+
+    def send(self, message: bytes) -> None:
+        frame = memoryview(len(message).to_bytes(8, "little") + message)
+        with self._writing:
+            while frame:
+                frame = frame[os.write(MESSAGES, frame) :]
+
+    def receive(self, box: int, wake: int = -1) -> bytes:
+        while True:
+            with self._sorting:
+                if messages := self._boxes.get(box):
+                    if len(messages) == 1:
+                        del self._boxes[box]
+                    return messages.pop(0)
+                if wake >= 0:
+                    self._readers[box] = lambda: os.write(wake, b"\0")
+                    return b""
+                posted = allocate_lock()
+                posted.acquire()
+                self._readers[box] = posted.release
+            posted.acquire()
+
+    def post(self, box: int, message: bytes) -> None:
+        with self._sorting:
+            self._boxes.setdefault(box, []).append(message)
+            if wake := self._readers.pop(box, None):
+                wake()
+
+    def interrupt(self, thread: int, exception: type[BaseException] | None = None) -> None:
+        try:
+            import ctypes
+        except ImportError:
+            return  # the call will be reported as stuck instead
+        raised = ctypes.py_object(exception) if exception else None
+        ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), raised)
+
+    def _read(self) -> None:
+        try:
+            with open(POSTS, "rb", 1 << 16, closefd=False) as posts:
+                while len(header := posts.read(16)) == 16:
+                    box = int.from_bytes(header[:8], "little")
+                    self.post(box, posts.read(int.from_bytes(header[8:], "little")))
+        finally:
+            os.killpg(0, 9)  # jaigent is gone, and nothing that it started may stay

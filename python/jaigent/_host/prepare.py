@@ -1,0 +1,91 @@
+"""Adapt Python to running inside jaigent, before any plugin does."""
+
+from __future__ import annotations
+
+import _imp
+import _signal  # type: ignore[import-not-found]
+import os
+import sys
+
+from jaigent._host import importer, link, ownership, shutdown
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import ModuleType
+    from typing import Any
+
+
+def prepare_process() -> None:
+    sys.argv[:] = ["jaigent"]
+    # Descriptor 1 already leads to standard error; this keeps the lines in order.
+    sys.stderr.reconfigure(line_buffering=True, write_through=True)  # type: ignore[union-attr]
+    sys.stdout = sys.stderr
+    if hasattr(sys, "set_int_max_str_digits"):
+        sys.set_int_max_str_digits(0)
+    if link.embedded:
+        vars(os)["system"] = _system
+        _find_libraries_as_python_does()
+    else:
+        import faulthandler
+
+        faulthandler.enable(all_threads=False)
+        for name in ("SIGALRM", "SIGVTALRM", "SIGPROF", "SIGUSR1", "SIGUSR2", "SIGXCPU", "SIGIO"):
+            _signal.signal(getattr(_signal, name), lambda *_: None)  # as Go ignores them in-process
+    _keep_signals()
+    shutdown.patch_atexit()
+    importer.after_import("threading", ownership.patch_threading)
+    importer.after_import("concurrent.futures.thread", ownership.patch_executor)
+    importer.after_import("multiprocessing.pool", ownership.patch_thread_pool)
+    importer.after_import("multiprocessing.process", _patch_multiprocessing)
+
+
+def _patch_multiprocessing(process: ModuleType) -> None:
+    from jaigent._host import processes
+
+    processes.patch(process)
+
+
+def _system(command: str) -> int:
+    """Stand in for os.system, which would have the whole process ignore Ctrl-C."""
+    return os.waitpid(os.posix_spawn("/bin/sh", ["sh", "-c", command], os.environ), 0)[1]
+
+
+def _find_libraries_as_python_does() -> None:
+    """Tell pybridge of each shared library before it is opened; its libraryPath says why."""
+    prepare_library, create_dynamic = sys.modules["__main__"].bridge_prepare_library, _imp.create_dynamic
+
+    def prepare(name: Any) -> None:
+        if name and not link.forked:
+            prepare_library(os.fsencode(name))
+
+    def create(spec: Any, /, *file: Any) -> ModuleType:
+        prepare(spec.origin)
+        return create_dynamic(spec, *file)
+
+    def patch_ctypes(ctypes: ModuleType) -> None:
+        dlopen = ctypes._dlopen
+
+        def open_library(name: Any, /, *mode: int) -> Any:
+            prepare(name)
+            return dlopen(name, *mode)
+
+        vars(ctypes)["_dlopen"] = open_library
+
+    vars(_imp)["create_dynamic"] = create
+    importer.after_import("ctypes", patch_ctypes)
+
+
+def _keep_signals() -> None:
+    """Make signal.signal a harmless no-op. Off the main thread it would raise."""
+    real = _signal.signal
+
+    def signal(number: int, handler: object, /) -> object:
+        if callable(handler) and number != _signal.SIGWINCH:
+            print(
+                f"jaigent: a plugin's handler for signal {number} is ignored; signals belong to jaigent",
+                file=sys.stderr,
+            )
+        return _signal.SIG_DFL
+
+    _signal.signal = signal
+    os.register_at_fork(after_in_child=lambda: setattr(_signal, "signal", real))

@@ -1,0 +1,120 @@
+"""What a plugin asks of Go, on behalf of the call that owns the asking code."""
+
+from __future__ import annotations
+
+from _thread import allocate_lock, get_ident, start_new_thread
+
+from jaigent._host import link, ownership
+from jaigent._host.call import Call, current
+from jaigent._json import dumps, loads, utf8
+from jaigent._results import plain
+from jaigent.errors import ToolError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from jaigent._host.executor import Executor
+
+# How the asker waits; protocol.go explains these.
+_BLOCKED, _SERVING, _ON_LOOP = 0, 1, 2
+
+_numbering = allocate_lock()
+_last_number = -1
+
+
+def _new_number() -> int:
+    """Number a request and its mailbox. Go gives plugins the even ones."""
+    global _last_number
+    if link.forked:
+        raise ToolError("jaigent cannot be reached from a forked process")
+    with _numbering:
+        _last_number += 2
+        return _last_number
+
+
+def _pause() -> Call | None:
+    """Keep exceptions from being thrown into this thread, and return the call to arm again."""
+    call = current.get()
+    if call and call.armed and call.thread == get_ident():
+        call.disarm()
+        return call
+    return None
+
+
+def _value(reply: bytes) -> Any:
+    outcome = loads(reply)
+    if "error" in outcome:
+        raise ToolError(outcome["error"])
+    return outcome["value"]
+
+
+def tell(message: bytes) -> None:
+    """Send a message that gets no reply."""
+    if not link.forked:
+        paused = _pause()
+        link.send(message)
+        if paused:
+            paused.arm()
+
+
+def ask(executor: Executor, op: bytes, request: object = None, *, serving: bool = False) -> Any:
+    """Send a request and wait. With serving, run the calls that Go sends to this thread meanwhile."""
+    body, call = utf8(dumps(request, plain)), ownership.owner()
+    paused = _pause()
+    try:
+        number, waits = _new_number(), _SERVING if serving else _BLOCKED
+        link.send(b"%b %d %d %d %d\n%b" % (op, number, executor.box, call.id if call else 0, waits, body))
+        while not (message := link.receive(number)).startswith(b"reply "):
+            executor.run_while_waiting(message)
+    finally:
+        if paused:
+            paused.arm()
+    return _value(message.partition(b"\n")[2])
+
+
+def call_tool(executor: Executor, request: dict[str, object], *, needs_plugin_thread: bool) -> Any:
+    """Call a tool. If the plugin's thread is held up until that ends, this one stands in for it."""
+    call = ownership.owner()
+    if get_ident() == executor.thread:
+        serving = True
+    elif call is None or not (call.holds_thread or call.thread == executor.thread):
+        serving = False
+    elif needs_plugin_thread and call.thread != get_ident():
+        serving = ownership.blocks_on_this_thread(call)
+    else:
+        serving = call.holds_thread or call.waiting > 0
+    return ask(executor, b"call", request, serving=serving)
+
+
+async def await_tool(executor: Executor, request: dict[str, object]) -> Any:
+    """Call a tool without blocking the running loop. Cancelling this cancels that call."""
+    import asyncio
+
+    loop = asyncio.get_running_loop()
+    body, call, number = utf8(dumps(request, plain)), ownership.owner(), _new_number()
+    reply: asyncio.Future[bytes] = loop.create_future()
+
+    def resolve(message: bytes) -> None:
+        if not reply.done():
+            reply.set_result(message)
+
+    def wait_on_thread() -> None:
+        while not (message := link.receive(number)).startswith(b"reply "):
+            executor.run_while_waiting(message)
+        if not loop.is_closed():
+            loop.call_soon_threadsafe(resolve, message.partition(b"\n")[2])
+
+    holds_thread = call is not None and call.holds_thread
+    if executor.loop and loop is executor.loop.asyncio_loop and not holds_thread:
+        waits = _ON_LOOP
+        executor.awaited[number] = resolve
+    else:  # a loop of the tool's own, which does not read the plugin's mailbox
+        waits = _SERVING if holds_thread or get_ident() == executor.thread else _BLOCKED
+        start_new_thread(wait_on_thread, ())
+    tell(b"call %d %d %d %d\n%b" % (number, executor.box, call.id if call else 0, waits, body))
+    try:
+        return _value(await reply)
+    except asyncio.CancelledError:
+        tell(b"withdraw %d\n" % number)
+        raise

@@ -1,0 +1,73 @@
+"""Tool, which plugins import from jaigent or jaigent.tools."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+MAX_RESULT_CHARS = 40_000
+
+#: For each thread that is loading a plugin, the functions that our decorators have marked.
+marked_while_loading: dict[int, list[Callable[..., Any]]] = {}
+
+
+class Tool:
+    """A function with a name, a description and a JSON Schema for its arguments.
+
+    Set read_only only if func changes no file and no other state: such a tool
+    runs without approval and stays available on a read-only server. timeout, in
+    seconds, overrides JAIGENT_TOOL_TIMEOUT; 0 is no limit. With concurrent, calls
+    overlap instead of taking turns; a number is the most at once. A Tool is immutable.
+    """
+
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    func: Callable[..., Any]
+    dangerous: bool
+    read_only: bool
+    timeout: float | None
+    concurrent: bool | int
+    _signature: Any = None  # its Signature, when it was made from type hints
+
+    def __init__(
+        self,
+        name: str,
+        description: str,
+        parameters: dict[str, Any],
+        func: Callable[..., Any],
+        dangerous: bool = False,
+        read_only: bool = False,
+        *,
+        timeout: float | None = None,
+        concurrent: bool | int = False,
+    ) -> None:
+        vars(self).update(name=name, description=description, parameters=parameters, func=func)
+        vars(self).update(dangerous=dangerous, read_only=read_only, timeout=timeout, concurrent=concurrent)
+
+    def __call__(self, /, **arguments: Any) -> Any:
+        return self.func(**arguments)
+
+    def to_openai_schema(self) -> dict[str, Any]:
+        function = {"name": self.name, "description": self.description, "parameters": self.parameters}
+        return {"type": "function", "function": function}
+
+    def to_anthropic_schema(self) -> dict[str, Any]:
+        return {"name": self.name, "description": self.description, "input_schema": self.parameters}
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"cannot change {name!r}: a Tool is immutable")
+
+    def __delattr__(self, name: str) -> None:
+        raise AttributeError(f"cannot delete {name!r}: a Tool is immutable")
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Tool) and vars(self) == vars(other)
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+    def __repr__(self) -> str:
+        return f"Tool(name={self.name!r}, dangerous={self.dangerous}, read_only={self.read_only})"
