@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 )
@@ -44,8 +45,10 @@ type hook struct {
 }
 
 func (h Hook) check() error {
-	if h.Glob == "" || !doublestar.ValidatePattern(h.Glob) {
-		return fmt.Errorf("hook %q has the bad glob %q; want the names of tools, such as \"write_file\" or \"*\"", h.Name, h.Glob)
+	// A rule, a source or a list of names would be a valid pattern that matches no tool.
+	isList := strings.Contains(h.Glob, ",") && !strings.Contains(h.Glob, "{")
+	if h.Glob == "" || isList || strings.ContainsAny(h.Glob, " ():|./") || !doublestar.ValidatePattern(h.Glob) {
+		return fmt.Errorf("hook %q has the bad glob %q; want the names of tools, such as \"write_file\", \"{read,write}_file\" or \"*\"", h.Name, h.Glob)
 	}
 	if (h.Before == nil) == (h.After == nil) {
 		return fmt.Errorf("hook %q must run either before or after a call", h.Name)
@@ -73,6 +76,14 @@ func (r *Registry) Block(source string, globs []string, cause error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.swapHooks(source, hooks)
+}
+
+// RemoveTools drops the tools of source. Unlike Remove, it leaves its hooks, or
+// what Block has put in their place.
+func (r *Registry) RemoveTools(source string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.swap(source, nil)
 }
 
 // swapHooks makes hooks the only ones of source. It needs the write lock, and

@@ -21,6 +21,8 @@ type Tool struct {
 	// Name matches ^[A-Za-z_][A-Za-z0-9_-]{0,63}$, which every provider accepts.
 	Name        string
 	Description string
+	// Title, when set, is the name to show to people.
+	Title string
 	// Parameters is the JSON Schema of the arguments, an object. Empty means
 	// that the tool takes none.
 	Parameters json.RawMessage
@@ -33,6 +35,8 @@ type Tool struct {
 	Dangerous bool
 	// OpenWorld marks a tool that talks to the internet.
 	OpenWorld bool
+	// Hints say more of its behaviour. Only MCP clients act on them.
+	Hints Hints
 
 	// Timeout overrides Options.Timeout when it is not zero.
 	Timeout time.Duration
@@ -43,6 +47,16 @@ type Tool struct {
 	// Preview, when set, describes what Func would do (as a diff, for
 	// instance) without doing it, for whoever approves the call.
 	Preview func(ctx context.Context, args json.RawMessage) (string, error)
+}
+
+// Hints are a tool's claims about itself. A nil field claims nothing.
+type Hints struct {
+	// Idempotent says whether repeating a call has no further effect.
+	Idempotent *bool
+	// Destructive says whether it may overwrite or delete, rather than only add.
+	Destructive *bool
+	// OpenWorld says whether it deals with outside things, such as the web.
+	OpenWorld *bool
 }
 
 // Func runs a tool. args is a JSON object that has passed validation. A Func
