@@ -25,8 +25,8 @@ const (
 	ended
 )
 
-// A call is a message to Python that awaits its answer: a tool call, a load, the
-// entering of a lifespan, or, with no plugin, the runtime's own business.
+// A call is a message to Python that awaits its answer: the call of a tool or a hook, a load,
+// the entering of a lifespan, or, with no plugin, the runtime's own business.
 type call struct {
 	op      string
 	tool    string
@@ -50,28 +50,37 @@ type call struct {
 	err    error
 }
 
-// callTool is the Func of every plugin tool. A call that has not started when
-// its copy of the plugin goes is taken to the copy that follows.
+// callTool is the Func of every plugin tool.
 func (p *Plugin) callTool(ctx context.Context, tool declaration, args json.RawMessage) (registry.Result, error) {
+	answer, err := p.callTarget(ctx, tool, args)
+	if err != nil {
+		return registry.Result{}, err
+	}
+	return result(answer, tool)
+}
+
+// callTarget calls a tool or a hook. A call that has not started when its copy
+// of the plugin goes is taken to the copy that follows.
+func (p *Plugin) callTarget(ctx context.Context, tool declaration, args json.RawMessage) (answerMessage, error) {
 	const attempts = 4 // the next copy can be gone too, but not for ever
 	for range attempts {
 		answer, err := p.callOnce(ctx, tool, args)
 		if err == nil {
-			return result(answer, tool)
+			return answer, nil
 		}
 		moved := errors.Is(err, errMoved) || errors.Is(err, errStuck) && p.replaceStuck()
 		if !moved {
-			return registry.Result{}, err
+			return answerMessage{}, err
 		}
 		if p, err = p.successor(ctx, tool); err != nil {
-			return registry.Result{}, err
+			return answerMessage{}, err
 		}
 	}
-	return registry.Result{}, fmt.Errorf("plugin %q keeps being reloaded; call again", p.name)
+	return answerMessage{}, fmt.Errorf("plugin %q keeps being reloaded; call again", p.name)
 }
 
 func (p *Plugin) callOnce(ctx context.Context, tool declaration, args json.RawMessage) (answerMessage, error) {
-	if p.mustEnter.Load() {
+	if p.mustEnter.Load() && (!isHookKey(tool.Name) || !p.calledByLifespan(ctx)) {
 		var err error
 		if p, err = p.enterLifespan(ctx, tool); err != nil {
 			return answerMessage{}, err

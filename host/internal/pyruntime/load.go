@@ -31,7 +31,7 @@ func (e *LoadError) Error() string { return e.Message }
 func (r *Runtime) Load(ctx context.Context, name string, spec LoadSpec, limit time.Duration) (*Plugin, error) {
 	s := r.scheduler
 	p := &Plugin{
-		runtime: r, name: name, entry: spec.Entry, gone: make(chan struct{}),
+		runtime: r, name: name, entry: spec.Entry, hookOptions: spec.Hooks, gone: make(chan struct{}),
 		batch: s.opts.Registry.Stage(Source(name)), declared: make(map[string]declaration),
 		turns: queue{limit: 1}, concurrent: make(map[string]*queue),
 	}

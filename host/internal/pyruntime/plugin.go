@@ -29,6 +29,8 @@ type Plugin struct {
 	name    string
 	entry   string // its file, for messages
 	box     uint64
+
+	hookOptions HookOptions
 	// mustEnter is set while it has a lifespan that is not entered.
 	mustEnter atomic.Bool
 	// gone is closed when it has cleaned up, is lost, or has had its time for that.
@@ -37,7 +39,8 @@ type Plugin struct {
 	state    pluginState
 	loss     *loss // set if it was dropped rather than stopped
 	batch    *registry.Batch
-	declared map[string]declaration
+	declared map[string]declaration // tools by name, and hooks by key
+	hooks    []Hook
 	refused  bool // a tool was, perhaps over a name that will come free
 	called   bool // so it may have state to lose
 
@@ -58,6 +61,7 @@ func (p *Plugin) queues() []*queue {
 // A Status describes a Plugin at one moment.
 type Status struct {
 	Tools []string
+	Hooks []Hook
 	// Lost is set once the copy has gone with its Python, and must be loaded again.
 	Lost error
 	// Stuck is set while its thread is busy with a call that could not be stopped.
@@ -73,6 +77,7 @@ func (p *Plugin) Status() (status Status) {
 	for _, tool := range p.batch.Tools() {
 		status.Tools = append(status.Tools, tool.Name)
 	}
+	status.Hooks = slices.Clone(p.hooks)
 	if p.loss != nil {
 		status.Lost = p.loss
 	}
@@ -199,7 +204,7 @@ func (p *Plugin) successor(ctx context.Context, tool declaration) (*Plugin, erro
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !next.declares(tool) {
-		return nil, fmt.Errorf("tool %q changed when its plugin was reloaded; list the tools and call again", tool.Name)
+		return nil, fmt.Errorf("%s changed when its plugin was reloaded; list the tools and call again", describeTarget(tool.Name))
 	}
 	return next, nil
 }
@@ -207,7 +212,7 @@ func (p *Plugin) successor(ctx context.Context, tool declaration) (*Plugin, erro
 // declares reports whether a call that was validated and approved for tool can run here.
 func (p *Plugin) declares(tool declaration) bool {
 	own := p.declared[tool.Name]
-	own.Description = tool.Description
+	own.Description, own.Title = tool.Description, tool.Title
 	return reflect.DeepEqual(own, tool)
 }
 
@@ -217,8 +222,8 @@ func (p *Plugin) stuckError(c *call) error {
 		place = fmt.Sprintf("%s:%d", p.runtime.scheduler.opts.Show(at.File), at.Line)
 	}
 	if c != p.blocker && c.queue != &p.turns {
-		return fmt.Errorf("tool %q of plugin %q %w at %s, and has no free slot until that returns or the file is saved again",
-			c.tool, p.name, errStuck, place)
+		return fmt.Errorf("%s of plugin %q %w at %s, and has no free slot until that returns or the file is saved again",
+			describeTarget(c.tool), p.name, errStuck, place)
 	}
 	return fmt.Errorf("plugin %q %w at %s, and is set aside until that returns or the file is saved again", p.name, errStuck, place)
 }

@@ -11,7 +11,7 @@ import (
 // cross in the body as they are, outside any JSON envelope.
 //
 // Go's line is always "OP ID PLUGIN WORD", where PLUGIN is a plugin's mailbox
-// and WORD a tool's name or "-". Python answers each but a reply, under its ID.
+// and WORD a tool's name, a hook's key or "-". Python answers each but a reply, under its ID.
 const (
 	// To the control thread, in mailbox 0.
 	opLoad   = "load"   // start the plugin's thread and load it; the body is a LoadSpec
@@ -51,8 +51,8 @@ type (
 
 	// "OP ID PLUGIN OWNER WAITS": a plugin asks for something on behalf of the call
 	// OWNER, or of none if that is 0. The ops are "register" (a declaration),
-	// "call" (a toolRequest), "list", and "lifespan", which says that it has one
-	// to be entered.
+	// "hook" (a hookDeclaration), "call" (a toolRequest), "list", and "lifespan",
+	// which says that it has one to be entered.
 	requestMessage struct {
 		op                string
 		id, plugin, owner uint64
@@ -103,7 +103,7 @@ func parseMessage(data []byte) (any, error) {
 	switch op := string(word); {
 	case count == 1 && (op == "text" || op == "json" || op == "parts" || op == "error"):
 		return answerMessage{kind: op, id: numbers[0], body: body}, nil
-	case count == 4 && (op == "register" || op == "call" || op == "list" || op == "lifespan"):
+	case count == 4 && (op == "register" || op == "hook" || op == "call" || op == "list" || op == "lifespan"):
 		return requestMessage{op: op, id: numbers[0], plugin: numbers[1], owner: numbers[2], waits: waitMode(numbers[3]), body: body}, nil
 	case count == 1 && (op == "progress" || op == "log"):
 		m := reportMessage{owner: numbers[0], report: report{isLog: op == "log"}}
@@ -131,6 +131,8 @@ type LoadSpec struct {
 	Settings   map[string]any `json:"settings"`
 	Tracebacks bool           `json:"tracebacks"`
 	Late       bool           `json:"late"` // files may have appeared since Python started
+
+	Hooks HookOptions `json:"-"`
 }
 
 // A Place is a line of a plugin's own files. The zero value is "not known".
@@ -156,9 +158,56 @@ type declaration struct {
 	ReadOnly    bool            `json:"read_only"`
 	Dangerous   bool            `json:"dangerous"`
 	Timeout     *float64        `json:"timeout"`
-	RunsOn      string          `json:"runs_on"` // opTurn, opAsync or opThread
-	Limit       int             `json:"limit"`   // the most calls at once
 	Replace     bool            `json:"replace"`
+	Title       string          `json:"title"`
+	Hints       hints           `json:"hints"`
+	placement
+}
+
+type hints struct {
+	Idempotent  *bool `json:"idempotent"`
+	Destructive *bool `json:"destructive"`
+	OpenWorld   *bool `json:"open_world"`
+}
+
+// A placement says where the calls of a function run.
+type placement struct {
+	RunsOn string `json:"runs_on"` // opTurn, opAsync or opThread
+	Limit  int    `json:"limit"`   // the most calls at once
+}
+
+func (p placement) valid() bool {
+	return p.Limit >= 1 && (p.RunsOn == opTurn || p.RunsOn == opAsync || p.RunsOn == opThread)
+}
+
+// A hookDeclaration is a hook as a plugin registers it.
+type hookDeclaration struct {
+	Key string `json:"key"` // the WORD of its calls, which is the same in the next copy
+	Hook
+	placement
+}
+
+// A hookCall is the body of a hook's call: the call of a tool that it covers.
+type hookCall struct {
+	ID        string          `json:"id"`
+	Name      string          `json:"name"`
+	Source    string          `json:"source"`
+	Arguments json.RawMessage `json:"arguments"`
+	Caller    string          `json:"caller"`
+	CallerID  string          `json:"caller_id"`
+	Result    *hookResult     `json:"result,omitempty"` // for a hook that runs after it
+}
+
+type hookResult struct {
+	Text    string `json:"text"`
+	IsError bool   `json:"is_error"`
+}
+
+// A hookAnswer is the "json" answer of a hook. At most one field is set.
+type hookAnswer struct {
+	Refusal   *string         `json:"refusal"`
+	Arguments json.RawMessage `json:"arguments"`
+	Text      *string         `json:"text"`
 }
 
 // A toolRequest is a plugin's call of a tool.

@@ -130,6 +130,9 @@ func (p *Plugin) callEnded(c *call) {
 		p.mustEnter.Store(false)
 	}
 	if c.id != 0 { // it has freed a place
+		if len(p.hooks) > 0 && c.op == opTurn && !isHookKey(c.tool) {
+			c.queue.hooksFirst()
+		}
 		p.dispatch(c.queue)
 	}
 	p.stopIfDrained()
@@ -146,7 +149,11 @@ func (p *Plugin) advise(c *call) {
 		s.advised[p.name] = true
 	}
 	s.mu.Unlock()
-	if first {
+	switch {
+	case first && isHookKey(c.tool):
+		s.opts.Notify(fmt.Sprintf("plugin %q: %s has held up a call for over a second, since it takes turns with the plugin's other calls; "+
+			"to let it run beside them, add concurrent=True to its decorator", p.name, describeTarget(c.tool)))
+	case first:
 		s.opts.Notify(fmt.Sprintf("plugin %q: a call of %s has waited over a second, since the plugin's calls take turns; "+
 			"to let those of a slow tool overlap, write @tool(concurrent=True)", p.name, c.tool))
 	}

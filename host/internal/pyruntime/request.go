@@ -114,6 +114,12 @@ func (p *Plugin) serve(ctx context.Context, m requestMessage) (any, error) {
 			return nil, err
 		}
 		return nil, p.register(tool)
+	case "hook":
+		hook, err := decode[hookDeclaration](m.body)
+		if err != nil {
+			return nil, err
+		}
+		return nil, p.registerHook(hook)
 	case "call":
 		wanted, err := decode[toolRequest](m.body)
 		if err != nil {
@@ -124,7 +130,7 @@ func (p *Plugin) serve(ctx context.Context, m requestMessage) (any, error) {
 		p.mustEnter.Store(true)
 		return nil, nil
 	default:
-		return p.list(), nil
+		return p.list(ctx), nil
 	}
 }
 
@@ -138,7 +144,10 @@ func decode[T any](body []byte) (value T, err error) {
 // register stages a tool. One that comes after the load is committed at once.
 // It takes the lock itself.
 func (p *Plugin) register(declared declaration) error {
-	if !slices.Contains([]string{opTurn, opAsync, opThread}, declared.RunsOn) || declared.Limit < 1 {
+	if p.hookOptions.Only {
+		return nil
+	}
+	if !declared.valid() {
 		return fmt.Errorf("tool %q does not say where its calls run", declared.Name)
 	}
 	if bytes.Equal(declared.Output, []byte("null")) {
@@ -146,7 +155,7 @@ func (p *Plugin) register(declared declaration) error {
 	}
 	tool := registry.Tool{
 		Name: declared.Name, Description: declared.Description, Parameters: declared.Parameters, OutputSchema: declared.Output,
-		ReadOnly: declared.ReadOnly, Dangerous: declared.Dangerous,
+		ReadOnly: declared.ReadOnly, Dangerous: declared.Dangerous, Title: declared.Title, Hints: registry.Hints(declared.Hints),
 		Func: func(ctx context.Context, args json.RawMessage) (registry.Result, error) {
 			return p.callTool(ctx, declared, args)
 		},
@@ -168,6 +177,16 @@ func (p *Plugin) register(declared declaration) error {
 		p.refused = true
 		return err
 	}
+	p.declare(declared)
+	if p.state == loading {
+		return nil
+	}
+	defer s.opts.ToolsChanged()
+	return p.batch.Commit()
+}
+
+// declare makes a tool or a hook ready to be called.
+func (p *Plugin) declare(declared declaration) {
 	p.declared[declared.Name] = declared
 	if declared.RunsOn != opTurn {
 		if p.concurrent[declared.Name] == nil {
@@ -175,11 +194,6 @@ func (p *Plugin) register(declared declaration) error {
 		}
 		p.concurrent[declared.Name].limit = declared.Limit
 	}
-	if p.state == loading {
-		return nil
-	}
-	defer s.opts.ToolsChanged()
-	return p.batch.Commit()
 }
 
 // view is the registry as the copy sees it: with its own tools, even if they are
@@ -194,8 +208,11 @@ func (p *Plugin) view() *registry.Registry {
 	return p.batch.View()
 }
 
-func (p *Plugin) list() []map[string]any {
+func (p *Plugin) list(ctx context.Context) []map[string]any {
 	view, own := p.view(), Source(p.name)
+	if call, ok := registry.CallFrom(ctx); ok {
+		view = view.For(call.Caller)
+	}
 	// A plugin sees its own hidden tools, so that it loads the same in every mode.
 	hidden := slices.DeleteFunc(view.Hidden(), func(t registry.Tool) bool { return t.Source != own })
 	tools := []map[string]any{}

@@ -18,6 +18,7 @@
 //	waits.go     calls that wait for each other
 //	watchdog.go  stopping calls that nobody waits for, and a Python that does not answer
 //	request.go   what plugins ask of Go
+//	hook.go      plugins' hooks, whose calls are queued as those of tools are
 //	protocol.go  the messages
 package pyruntime
 

@@ -1,0 +1,120 @@
+package pyruntime
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"jaigent/registry"
+)
+
+// A Hook is a function of a plugin that runs before or after the calls of tools.
+type Hook struct {
+	Name string `json:"name"`
+	When string `json:"when"` // "before" or "after"
+	Glob string `json:"glob"`
+}
+
+// HookOptions say how a plugin's hooks take part.
+type HookOptions struct {
+	// Order is as in registry.Hook.
+	Order int
+	// Only leaves the plugin's tools out of the registry.
+	Only bool
+}
+
+// A hook's calls are queued under its key, "WHEN:NAME:N", which no tool can have as its name.
+func isHookKey(name string) bool { return strings.Contains(name, ":") }
+
+// describeTarget words a tool's name or a hook's key for a message.
+func describeTarget(name string) string {
+	if parts := strings.Split(name, ":"); len(parts) > 1 {
+		return fmt.Sprintf("hook %q", parts[1])
+	}
+	return fmt.Sprintf("tool %q", name)
+}
+
+// registerHook stages a hook. It takes the lock itself.
+func (p *Plugin) registerHook(declared hookDeclaration) error {
+	if !isHookKey(declared.Key) || strings.ContainsAny(declared.Key, " \n") || !declared.valid() {
+		return fmt.Errorf("hook %q does not say where its calls run", declared.Name)
+	}
+	target := declaration{Name: declared.Key, placement: declared.placement}
+	hook := registry.Hook{Name: declared.Name, Glob: declared.Glob, Order: p.hookOptions.Order}
+	switch declared.When {
+	case "before":
+		hook.Before = func(ctx context.Context, call registry.Call) (json.RawMessage, error) {
+			answer, err := p.callHook(ctx, target, call, nil)
+			return answer.Arguments, err
+		}
+	case "after":
+		hook.After = func(ctx context.Context, call registry.Call, result registry.Result) (*string, error) {
+			answer, err := p.callHook(ctx, target, call, &hookResult{result.Text, result.IsError})
+			return answer.Text, err
+		}
+	}
+
+	p.runtime.scheduler.mu.Lock()
+	defer p.runtime.scheduler.mu.Unlock()
+	if p.state != loading {
+		return errors.New("a hook can be added only while its plugin loads")
+	}
+	if err := p.batch.Hook(hook); err != nil {
+		return err
+	}
+	p.hooks = append(p.hooks, declared.Hook)
+	p.declare(target)
+	return nil
+}
+
+func (p *Plugin) callHook(ctx context.Context, target declaration, call registry.Call, result *hookResult) (answer hookAnswer, err error) {
+	body, err := json.Marshal(hookCall{
+		ID: call.ID, Name: call.Tool.Name, Source: call.Tool.Source, Arguments: call.Arguments,
+		Caller: call.Caller.Name, CallerID: call.Caller.ID, Result: result,
+	})
+	if err != nil {
+		return answer, err
+	}
+	message, err := p.callTarget(ctx, target, body)
+	switch {
+	case err != nil:
+		return answer, err
+	case message.kind == "error":
+		return answer, errors.New(string(message.body))
+	case message.kind != "json" || json.Unmarshal(message.body, &answer) != nil:
+		return answer, errors.New("it returned a value that is not JSON")
+	case answer.Refusal != nil:
+		return answer, registry.Refusef("%s", *answer.Refusal)
+	}
+	return answer, nil
+}
+
+// hooksFirst moves the waiting hooks ahead of the waiting tools. Doing that as
+// each tool ends lets a hook wait for one tool at most, and starves none.
+func (q *queue) hooksFirst() {
+	var hooks, others []*call
+	for _, c := range q.waiting {
+		if isHookKey(c.tool) {
+			hooks = append(hooks, c)
+		} else {
+			others = append(others, c)
+		}
+	}
+	q.waiting = slices.Concat(hooks, others)
+}
+
+// calledByLifespan reports whether ctx is that of a call which the copy's
+// lifespan makes while it is being entered. It takes the lock itself.
+func (p *Plugin) calledByLifespan(ctx context.Context) bool {
+	p.runtime.scheduler.mu.Lock()
+	defer p.runtime.scheduler.mu.Unlock()
+	for q := requestOf(ctx); q != nil; q = q.above() {
+		if q.plugin == p && q.owner != nil && q.owner.op == opEnter && q.owner.state != ended {
+			return true
+		}
+	}
+	return false
+}
