@@ -67,23 +67,32 @@ func (a *app) printTools(tools []registry.Tool) error {
 
 func (a *app) toolsCallCommand() *cobra.Command {
 	var argsJSON string
+	var output callOutput
 	cmd := &cobra.Command{
 		Use:   "call NAME [KEY=VALUE...]",
 		Short: "Run one tool, with no model and no key",
 		Long:  "Run one tool, with no model, no key and no approval prompt.\n\nValues are converted by the tool's schema; repeat a key to fill an array.",
 		Example: `  jaigent tools call word_count path=notes.txt
-  jaigent tools call read_file --args '{"path": "notes.txt", "limit": 5}'`,
+  jaigent tools call read_file --args '{"path": "notes.txt", "limit": 5}'
+  jaigent tools call plot column=total -o chart.png`,
 		Args:              takes("NAME", "[KEY=VALUE...]"),
 		ValidArgsFunction: a.completeCall,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.callTool(cmd, args[0], args[1:], argsJSON)
+			if cmd.Flags().Changed("output") {
+				if err := output.resolve(); err != nil {
+					return err
+				}
+			}
+			return a.callTool(cmd, args[0], args[1:], argsJSON, output)
 		},
 	}
 	cmd.Flags().StringVar(&argsJSON, "args", "", "the arguments as a `JSON` object, or - to read up to 16 MB from standard input")
+	cmd.Flags().BoolVar(&output.asJSON, "json", false, "print JSON, with the result's structure, images and sounds")
+	cmd.Flags().StringVarP(&output.file, "output", "o", "", "save the result's image or sound, or else its text, as `FILE`")
 	return cmd
 }
 
-func (a *app) callTool(cmd *cobra.Command, name string, pairs []string, argsJSON string) error {
+func (a *app) callTool(cmd *cobra.Command, name string, pairs []string, argsJSON string, output callOutput) error {
 	values := make(map[string][]string)
 	for _, pair := range pairs {
 		key, value, ok := strings.Cut(pair, "=")
@@ -118,10 +127,7 @@ func (a *app) callTool(cmd *cobra.Command, name string, pairs []string, argsJSON
 	if err != nil {
 		return err
 	}
-	if result.IsError {
-		return errors.New(result.Text)
-	}
-	return a.printText(result.Text)
+	return a.deliver(output, result)
 }
 
 func explainUnknownTool(h *host.Host, name string, err error) error {

@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"jaigent/cli/internal/terminal"
+	"jaigent/cli/internal/toolview"
+	"jaigent/host/x/fspath"
+	"jaigent/host/x/store"
+	"jaigent/registry"
+)
+
+// A callOutput says how `tools call` delivers a result.
+type callOutput struct {
+	asJSON bool
+	file   string
+}
+
+// resolve fixes the file's path before a plugin can change the directory, and
+// refuses one that could not be written before the tool runs in vain.
+func (o *callOutput) resolve() (err error) {
+	if o.file == "-" || o.file == "/dev/stdout" {
+		if o.file = "-"; o.asJSON {
+			return usageErrorf("--json prints to standard output, so -o must name a file")
+		}
+		return nil
+	}
+	if o.file == "" || strings.HasSuffix(o.file, "/") || fspath.IsDir(o.file) {
+		return usageErrorf("-o needs the name of a file, not %q", o.file)
+	}
+	if o.file, err = filepath.Abs(o.file); err == nil {
+		err = os.MkdirAll(filepath.Dir(o.file), 0o777)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot save the result: %w", err)
+	}
+	return nil
+}
+
+// deliver prints or saves a result. A failed one leaves the file as it was. The
+// text is printed too if the file does not hold all of the result.
+func (a *app) deliver(o callOutput, result registry.Result) error {
+	var unsaved error
+	if o.file != "" && !result.IsError {
+		unsaved = a.saveResult(o.file, result)
+	}
+	switch {
+	case o.asJSON:
+		if err := a.printJSON(toolview.ResultOf(result)); err != nil || !result.IsError {
+			return errors.Join(unsaved, err)
+		}
+		return errReported
+	case result.IsError:
+		return errors.New(result.Text)
+	case o.file != "" && unsaved == nil && len(result.Parts) <= 1, o.file == "-":
+		return unsaved
+	}
+	return errors.Join(unsaved, a.printText(result.Text))
+}
+
+// saveResult writes the first image, sound or resource of a result, or else its text.
+func (a *app) saveResult(path string, result registry.Result) error {
+	data := []byte(result.Text)
+	files := slices.DeleteFunc(slices.Clone(result.Parts), func(part registry.Part) bool { return part.Kind == registry.TextPart })
+	if len(files) > 0 {
+		data = append([]byte(files[0].Text), files[0].Data...) // one of the two is empty
+	}
+	if len(files) > 1 {
+		a.notify(fmt.Sprintf("The result has %d files, and only the first is saved; --json prints them all.", len(files)))
+	}
+	switch info, err := os.Stat(path); {
+	case path == "-" && terminal.Is(a.stdout):
+		return a.printText(result.Text)
+	case path == "-":
+		_, err = a.stdout.Write(data)
+		return err
+	case err != nil:
+		return store.Write(path, data, 0o666)
+	case info.Mode().IsRegular():
+		return store.Write(path, data, info.Mode().Perm())
+	}
+	return os.WriteFile(path, data, 0o666) // a device or a pipe cannot be replaced
+}
