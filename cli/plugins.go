@@ -77,13 +77,21 @@ func (a *app) loadPlugins(cmd *cobra.Command, settings host.Settings, opts host.
 }
 
 func pluginSummary(p host.Plugin) string {
+	offers := slices.Clone(p.Tools)
+	for _, hook := range p.Hooks {
+		offers = append(offers, fmt.Sprintf("%s (%s %s)", hook.Name, hook.When, hook.Glob))
+	}
+	summary := cmp.Or(p.Error, strings.Join(offers, ", "))
 	switch p.Status {
 	case host.PluginShadowed:
+		if summary != "" {
+			return "another plugin of this name comes first, so only its hooks count: " + summary
+		}
 		return "another plugin of this name comes first"
 	case host.PluginDisabled:
 		return "plugins are switched off (JAIGENT_PLUGINS)"
 	}
-	return cmp.Or(p.Error, strings.Join(p.Tools, ", "), "(no tools)")
+	return cmp.Or(summary, "(no tools)")
 }
 
 func (a *app) pluginsCheckCommand() *cobra.Command {
@@ -120,7 +128,10 @@ func (a *app) pluginsCheckCommand() *cobra.Command {
 			} else {
 				err = a.printChecks(plugins)
 			}
-			if err == nil && slices.ContainsFunc(plugins, func(p host.Plugin) bool { return p.Status == host.PluginFailed }) {
+			failed := func(p host.Plugin) bool {
+				return p.Status == host.PluginFailed || p.Status == host.PluginShadowed && p.Error != ""
+			}
+			if err == nil && slices.ContainsFunc(plugins, failed) {
 				return errReported
 			}
 			return err

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strconv"
 
+	"jaigent/host/internal/gittool"
 	"jaigent/host/internal/plugin"
 	"jaigent/host/x/conf"
 )
@@ -14,6 +15,7 @@ import (
 func pluginConfig(s Settings, opts Options) plugin.Config {
 	cfg := plugin.Config{
 		Workspace: s.Workspace, UserDir: filepath.Join(s.Home, "plugins"), TrustFile: filepath.Join(s.Home, "trust.json"),
+		HooksFile: filepath.Join(s.Home, "hooks.json"), OptionalTools: append(optionalTools(), gittool.Names()...),
 		SettingsFiles: []string{filepath.Join(s.Home, "settings.json"), filepath.Join(s.Home, "secrets.env"), conf.XDGHome(s.Environ)},
 		CacheDir:      s.CacheDir, StateDir: s.StateDir,
 		Enabled: s.PluginsEnabled, Isolate: s.IsolatePlugins || opts.Check != nil, LoadTimeout: s.LoadTimeout, ToolTimeout: s.ToolTimeout,

@@ -28,6 +28,8 @@ type Plugin struct {
 	Path   string       `json:"path"`
 	Status PluginStatus `json:"status"`
 	Tools  []string     `json:"tools"`
+	// Hooks are listed for a shadowed plugin of the user's too, since they still run.
+	Hooks []PluginHook `json:"hooks,omitempty"`
 	// Error gives the file, line and cause of a failure. A loaded plugin has one
 	// when it is stuck, or when an earlier version stands in for a broken save.
 	Error string `json:"error"`
@@ -36,12 +38,22 @@ type Plugin struct {
 	LoadTime  time.Duration `json:"-"`
 }
 
+// A PluginHook is a function of a plugin that runs around the calls of tools.
+type PluginHook struct {
+	Name string `json:"name"`
+	When string `json:"when"` // "before" or "after"
+	Glob string `json:"glob"` // the names of the tools
+}
+
 // Plugins lists the plugins by name, as of the last reload.
 func (h *Host) Plugins() []Plugin {
 	infos := h.plugins.Plugins()
 	plugins := make([]Plugin, len(infos))
 	for i, p := range infos {
-		plugins[i] = Plugin{p.Name, Scope(p.Scope), p.Path, PluginStatus(p.Status), p.Tools, p.Error, p.Traceback, p.LoadTime}
+		plugins[i] = Plugin{p.Name, Scope(p.Scope), p.Path, PluginStatus(p.Status), p.Tools, nil, p.Error, p.Traceback, p.LoadTime}
+		for _, hook := range p.Hooks {
+			plugins[i].Hooks = append(plugins[i].Hooks, PluginHook(hook))
+		}
 	}
 	return plugins
 }

@@ -48,6 +48,23 @@ def register(registry, settings):
         return registry.call(to, {"path": file})
 `
 
+const hookingPlugin = `from jaigent import ToolError, after_call, before_call
+
+
+@before_call("read_file")
+def guard(call):
+    if call.arguments["path"] == "draft.txt":
+        raise ToolError(f"no drafts for {call.caller}")
+    if call.arguments["path"] == "alias":
+        return {"path": "private/plan.txt"}
+
+
+@after_call("*")
+async def redact(call, result):
+    if result.text.count("card hidden words"):
+        return "card [hidden]"
+`
+
 // order has callingPlugin's thread call a tool on notes.txt.
 func (u *user) order(tool string) (answer string) {
 	u.t.Helper()
@@ -126,6 +143,10 @@ func TestOnePolicyOnEveryFace(t *testing.T) {
 		{"search_files", `{"query":"two"}`, "notes.txt", "search_files:ok"},
 		{"list_files", `{}`, "list_files", "list_files:refused"},
 		{"relay", `{"to":"read_file","file":"private/plan.txt"}`, "the rule *(private/**) denies it", "read_file:refused relay:ok"},
+		{"read_file", `{"path":"draft.txt"}`, "no drafts for CALLER", "read_file:refused"},
+		{"read_file", `{"path":"alias"}`, "the rule *(private/**) denies it", "read_file:refused"},
+		{"read_file", `{"path":"card.txt"}`, "card [hidden]", "read_file:ok"},
+		{"relay", `{"to":"read_file","file":"draft.txt"}`, "no drafts for CALLER", "read_file:refused relay:ok"},
 		{"relay", `{"to":"list_files","file":"."}`, "unknown tool", "list_files:refused relay:ok"},
 	}
 	for name, start := range faces {
@@ -133,9 +154,12 @@ func TestOnePolicyOnEveryFace(t *testing.T) {
 			u := gatewayUser(t, scheduleModel)
 			u.write(".jaigent/plugins/relay.py", callingPlugin)
 			u.write("private/plan.txt", "two hidden words")
+			u.write(".jaigent/plugins/hooks.py", hookingPlugin)
+			u.write("card.txt", "card hidden words")
 			call := start(u, slices.Clip(flags))
 			for _, c := range calls {
 				before := len(u.auditLines())
+				c.told = strings.ReplaceAll(c.told, "CALLER", name)
 				if told := call(c.tool, c.arguments); !strings.Contains(told, c.told) || strings.Contains(told, "hidden words") {
 					t.Errorf("%s %s: told %q, want %q", c.tool, c.arguments, told, c.told)
 				}

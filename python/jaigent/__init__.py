@@ -1,7 +1,8 @@
 """What a jaigent plugin imports.
 
 Decorate a typed function with `tool`, or define `register(registry, settings)`
-and register a `Tool` with a schema of your own.
+and register a `Tool` with a schema of your own. `before_call` and `after_call`
+make a function a hook, which sees the calls of any tool.
 """
 
 from __future__ import annotations
@@ -23,9 +24,13 @@ __all__ = [
     "SandboxViolation",
     "Settings",
     "Tool",
+    "ToolCall",
     "ToolError",
     "ToolRegistry",
+    "ToolResult",
     "__version__",
+    "after_call",
+    "before_call",
     "lifespan",
     "tool",
 ]
@@ -34,6 +39,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from jaigent._content import Audio, Image, Resource
     from jaigent._context import Context
+    from jaigent._hooks import ToolCall, ToolResult, after_call, before_call
     from jaigent._lifespan import lifespan
     from jaigent._typed.decorator import tool
 else:
@@ -42,6 +48,10 @@ else:
         "Image": "_content",
         "Resource": "_content",
         "Context": "_context",
+        "ToolCall": "_hooks",
+        "ToolResult": "_hooks",
+        "after_call": "_hooks",
+        "before_call": "_hooks",
         "lifespan": "_lifespan",
         "tool": "_typed.decorator",
     }

@@ -8,9 +8,21 @@ if TYPE_CHECKING:
     from typing import Any
 
 MAX_RESULT_CHARS = 40_000
+_COROUTINE = 0x80  # a flag of a code object
 
 #: For each thread that is loading a plugin, the functions that our decorators have marked.
 marked_while_loading: dict[int, list[Callable[..., Any]]] = {}
+
+
+def markable(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Return a function that calls this one, for a decorator to put its mark on."""
+    import functools
+
+    async def call_async(*args: Any, **kwargs: Any) -> Any:
+        return await function(*args, **kwargs)
+
+    is_coroutine = getattr(getattr(function, "__code__", None), "co_flags", 0) & _COROUTINE
+    return functools.wraps(function)(call_async if is_coroutine else lambda *args, **kwargs: function(*args, **kwargs))
 
 
 class Tool:
@@ -19,7 +31,9 @@ class Tool:
     Set read_only only if func changes no file and no other state: such a tool
     runs without approval and stays available on a read-only server. timeout, in
     seconds, overrides JAIGENT_TOOL_TIMEOUT; 0 is no limit. With concurrent, calls
-    overlap instead of taking turns; a number is the most at once. A Tool is immutable.
+    overlap instead of taking turns; a number is the most at once. title, idempotent,
+    destructive and open_world are what MCP clients are told; None claims nothing.
+    A Tool is immutable.
     """
 
     name: str
@@ -30,6 +44,10 @@ class Tool:
     read_only: bool
     timeout: float | None
     concurrent: bool | int
+    title: str | None
+    idempotent: bool | None
+    destructive: bool | None
+    open_world: bool | None
     _signature: Any = None  # its Signature, when it was made from type hints
 
     def __init__(
@@ -43,9 +61,14 @@ class Tool:
         *,
         timeout: float | None = None,
         concurrent: bool | int = False,
+        title: str | None = None,
+        idempotent: bool | None = None,
+        destructive: bool | None = None,
+        open_world: bool | None = None,
     ) -> None:
         vars(self).update(name=name, description=description, parameters=parameters, func=func)
         vars(self).update(dangerous=dangerous, read_only=read_only, timeout=timeout, concurrent=concurrent)
+        vars(self).update(title=title, idempotent=idempotent, destructive=destructive, open_world=open_world)
 
     def __call__(self, /, **arguments: Any) -> Any:
         return self.func(**arguments)

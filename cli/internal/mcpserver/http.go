@@ -76,7 +76,7 @@ func (h *headerRules) update(s *Server) {
 		if !bytes.Contains(tool.Parameters, []byte(`"x-mcp-header"`)) {
 			continue
 		}
-		if err := addTool(s.sdk, describeTool(tool)); err != nil {
+		if err := addTool(s.sdk, describeTool(tool).Tool); err != nil {
 			s.Warn(err.Error())
 			continue
 		}

@@ -1,6 +1,7 @@
 package mcpserver
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -21,26 +22,53 @@ func (s *Server) listTools(ctx context.Context, req *mcp.ListToolsRequest) (mcp.
 	if err := s.await(ctx); err != nil {
 		return nil, err
 	}
-	list := &mcp.ListToolsResult{Cacheable: uncached, Tools: []*mcp.Tool{}}
+	list := &toolList{ListToolsResult: &mcp.ListToolsResult{Cacheable: uncached}, Tools: []listedTool{}}
 	for _, tool := range s.toolsFor(req.Extra).Tools() {
 		list.Tools = append(list.Tools, describeTool(tool))
 	}
 	return list, nil
 }
 
-func describeTool(tool registry.Tool) *mcp.Tool {
-	title := titleOf(tool.Name)
-	described := &mcp.Tool{
-		Name:        tool.Name,
-		Title:       title,
-		Description: tool.Description,
-		InputSchema: tool.Parameters,
-		Annotations: &mcp.ToolAnnotations{
-			Title:           title,
-			ReadOnlyHint:    tool.Safe(),
-			DestructiveHint: &tool.Dangerous,
-			OpenWorldHint:   &tool.OpenWorld,
-		},
+// These types stand in for the SDK's, whose annotations cannot leave out idempotentHint.
+type (
+	toolList struct {
+		*mcp.ListToolsResult
+		Tools []listedTool `json:"tools"`
+	}
+	listedTool struct {
+		*mcp.Tool
+		Annotations annotations `json:"annotations"`
+	}
+	annotations struct {
+		Destructive *bool  `json:"destructiveHint,omitempty"`
+		Idempotent  *bool  `json:"idempotentHint,omitempty"`
+		OpenWorld   *bool  `json:"openWorldHint,omitempty"`
+		ReadOnly    bool   `json:"readOnlyHint"`
+		Title       string `json:"title,omitempty"`
+	}
+)
+
+// annotationsOf gives the hints that a tool declares, and those that follow from its other fields.
+func annotationsOf(tool registry.Tool) annotations {
+	a := annotations{
+		Title: cmp.Or(tool.Title, titleOf(tool.Name)), ReadOnly: tool.Safe(),
+		Destructive: tool.Hints.Destructive, Idempotent: tool.Hints.Idempotent, OpenWorld: tool.Hints.OpenWorld,
+	}
+	if a.Destructive == nil && (tool.Dangerous || tool.ReadOnly) {
+		a.Destructive = &tool.Dangerous
+	}
+	// Each built-in tool that is open to the world says so.
+	if a.OpenWorld == nil && (tool.OpenWorld || tool.Source == registry.Builtin) {
+		a.OpenWorld = &tool.OpenWorld
+	}
+	return a
+}
+
+func describeTool(tool registry.Tool) listedTool {
+	hints := annotationsOf(tool)
+	described := listedTool{
+		Tool:        &mcp.Tool{Name: tool.Name, Title: hints.Title, Description: tool.Description, InputSchema: tool.Parameters},
+		Annotations: hints,
 	}
 	if len(tool.OutputSchema) > 0 {
 		described.OutputSchema = tool.OutputSchema

@@ -48,11 +48,20 @@ func TestToolDescription(t *testing.T) {
 		{
 			registry.Tool{Name: "word_count", Description: "Count.", ReadOnly: true, OutputSchema: json.RawMessage(`{"type":"object"}`)},
 			`"name":"word_count","title":"Word Count","description":"Count.","outputSchema":{"type":"object"},
-			"annotations":{"title":"Word Count","readOnlyHint":true,"destructiveHint":false,"openWorldHint":false,"idempotentHint":false}`,
+			"annotations":{"title":"Word Count","readOnlyHint":true,"destructiveHint":false}`,
 		},
 		{
 			registry.Tool{Name: "_", ReadOnly: true, Dangerous: true, OpenWorld: true},
-			`"name":"_","annotations":{"readOnlyHint":false,"destructiveHint":true,"openWorldHint":true,"idempotentHint":false}`,
+			`"name":"_","annotations":{"readOnlyHint":false,"destructiveHint":true,"openWorldHint":true}`,
+		},
+		{
+			registry.Tool{Name: "drop_table", Source: "plugin:p"},
+			`"name":"drop_table","title":"Drop Table","annotations":{"title":"Drop Table","readOnlyHint":false}`,
+		},
+		{
+			registry.Tool{Name: "send", Title: "Send mail", Dangerous: true, Hints: registry.Hints{Destructive: new(false), Idempotent: new(false), OpenWorld: new(true)}},
+			`"name":"send","title":"Send mail",
+			"annotations":{"title":"Send mail","readOnlyHint":false,"destructiveHint":false,"idempotentHint":false,"openWorldHint":true}`,
 		},
 	} {
 		const schema = `{"type":"object","properties":{"n":{"const":9223372036854775001},"a":{"type":"array"}}}`

@@ -33,6 +33,7 @@ func editTool(policy sandbox.Policy) registry.Tool {
 			`"new_text":{"type":"string","description":"What to put in its place."},` +
 			`"count":{"type":"integer","default":1,"description":"1 demands a single match, -1 replaces every match, and N replaces the first N."}` +
 			`},"required":["path","old_text","new_text"],"additionalProperties":false}`),
+		Hints:   registry.Hints{Destructive: new(true)},
 		Func:    handle(policy, editArgs{Count: 1}, editFile).call,
 		Preview: handle(policy, editArgs{Count: 1}, previewEdit),
 	}

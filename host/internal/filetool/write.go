@@ -29,6 +29,7 @@ func writeTool(policy sandbox.Policy) registry.Tool {
 			`"content":{"type":"string","description":"The text to write."},` +
 			`"append":{"type":"boolean","default":false,"description":"Add to the end instead of overwriting."}` +
 			`},"required":["path","content"],"additionalProperties":false}`),
+		Hints:   registry.Hints{Destructive: new(true)},
 		Func:    handle(policy, writeArgs{}, writeFile).call,
 		Preview: handle(policy, writeArgs{}, previewWrite),
 	}

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/hashicorp/go-hclog"
+
+	"jaigent/host/internal/pyruntime"
 )
 
 // Config is what a Set needs to know. Every path is absolute.
@@ -21,6 +23,7 @@ type Config struct {
 	CacheDir   string
 	StateDir   string
 	TrustFile  string
+	HooksFile  string
 	// SettingsFiles are those that the rest of this Config may have come from.
 	SettingsFiles []string
 
@@ -32,6 +35,9 @@ type Config struct {
 	Tracebacks  bool
 	// Retry, when set, picks the plugins to load although they crashed before.
 	Retry func(name string) bool
+
+	// OptionalTools names the built-in tools that may be absent.
+	OptionalTools []string
 
 	Python   string                 // the user's choice, or ""
 	Environ  []string               // Python's environment, which holds no key
@@ -58,11 +64,13 @@ const (
 )
 
 // Info is what became of a plugin. One that is Loaded has an Error too when
-// its last save failed to load, or when it is stuck.
+// its last save failed to load, or when it is stuck. One that is Shadowed has
+// its Hooks, or the Error of loading it for them.
 type Info struct {
 	Name, Scope, Path string
 	Status            string
 	Tools             []string
+	Hooks             []pyruntime.Hook
 	Error, Traceback  string
 	LoadTime          time.Duration
 }

@@ -30,6 +30,16 @@ type File struct {
 	helpers []string // the paths of the helpers beside it
 	stamp   string   // changes whenever its code or a helper's does
 	problem error    // why it cannot be loaded
+
+	shadowed bool // it is the user's, and is loaded for its hooks alone
+}
+
+// key names a loaded plugin, apart from the one that shadows it.
+func (f File) key() string {
+	if f.shadowed {
+		return f.Scope + "/" + f.Name
+	}
+	return f.Name
 }
 
 // Discover lists the plugins: the project's, then the user's, each sorted by

@@ -3,6 +3,7 @@ package plugin
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"jaigent/host/internal/pyruntime"
@@ -33,6 +34,11 @@ func (s *Set) Load(ctx context.Context, again bool) error {
 	if err == nil && pass.late {
 		// A name that was taken may have come free, as when a tool moves to another plugin.
 		err = pass.run(ctx, func(e *entry) bool { return e.failure != nil && e.failure.NameTaken })
+	}
+	for _, f := range wanted {
+		if loaded := pass.loaded[f.key()]; loaded != nil && err == nil {
+			s.reportMisspelt(f, loaded.Status().Hooks)
+		}
 	}
 	return err
 }
@@ -70,7 +76,8 @@ func (s *Set) current(ctx context.Context, name string) (*pyruntime.Plugin, erro
 }
 
 // survey returns the plugins to run, in the order of loading: the user's, then
-// the project's, with one that shadows another in the other's place.
+// the project's, with one that shadows another in the other's place. It
+// blocks the calls that the hooks of any plugin that is not loaded would cover.
 func (s *Set) survey() []File {
 	files, err := Discover(s.cfg)
 	passed := make(map[string]error)
@@ -83,6 +90,7 @@ func (s *Set) survey() []File {
 		if err != nil {
 			s.cfg.Notify(err.Error())
 		}
+		s.readHooks()
 		judge, winners := newJudge(s.cfg), make(map[string]File)
 		for _, f := range files {
 			// An untrusted plugin shadows nothing: a project cannot turn off the user's.
@@ -94,6 +102,7 @@ func (s *Set) survey() []File {
 				winners[f.Name] = f
 			}
 		}
+		wanted = s.shadowedWithHooks(files, winners)
 		for _, scope := range []string{User, Project} {
 			for _, f := range files {
 				if winner, ok := winners[f.Name]; ok && f.Scope == scope {
@@ -101,6 +110,12 @@ func (s *Set) survey() []File {
 					delete(winners, f.Name)
 				}
 			}
+		}
+		wanted = s.toollessFirst(wanted)
+		stale := s.blockPassedOver(files, passed, err)
+		s.blockUnloaded(wanted)
+		for _, source := range stale {
+			s.registry.Remove(source)
 		}
 	}
 	s.mu.Lock()
@@ -114,20 +129,21 @@ func (s *Set) unloadAllBut(wanted []File) {
 	defer s.mu.Unlock()
 	keep := make(map[string]bool, len(wanted))
 	for _, f := range wanted {
-		keep[f.Name] = true
+		keep[f.key()] = true
 	}
 	for name, e := range s.entries {
 		if !keep[name] {
-			s.unload(e)
+			s.registry.Remove(pyruntime.Source(name))
+			s.unload(name, e)
 			delete(s.entries, name)
 		}
 	}
 }
 
-// unload needs s.mu.
-func (s *Set) unload(e *entry) {
+// unload leaves the hooks to its caller. It needs s.mu.
+func (s *Set) unload(key string, e *entry) {
 	if e.inUse != nil {
-		s.registry.Remove(pyruntime.Source(e.file.Name))
+		s.registry.RemoveTools(pyruntime.Source(key))
 		e.inUse.Retire()
 		e.inUse = nil
 		s.toolsChanged.Store(true)
@@ -136,13 +152,14 @@ func (s *Set) unload(e *entry) {
 
 // record notes the outcome of a load, and reports whether it is a new failure.
 func (s *Set) record(f File, loaded *pyruntime.Plugin, failure *pyruntime.LoadError, took time.Duration) bool {
+	if failure == nil {
+		s.rememberHooks(f, loaded.Status())
+	} else {
+		s.block(f, fmt.Errorf("it failed to load (%s: %s); mend or remove it", s.cfg.place(f, failure.Place), failure.Message))
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	e := s.entries[f.Name]
-	if e == nil {
-		e = &entry{}
-		s.entries[f.Name] = e
-	}
+	e := s.entries[f.key()]
 	repeated := failure != nil && e.failure != nil && e.failure.Message == failure.Message && e.file.stamp == f.stamp
 	switch {
 	case failure == nil:
@@ -152,7 +169,7 @@ func (s *Set) record(f File, loaded *pyruntime.Plugin, failure *pyruntime.LoadEr
 		e.inUse, e.inUsePath = loaded, f.Path
 		s.toolsChanged.Store(true)
 	case e.inUsePath != f.Path || e.isLost():
-		s.unload(e) // only an earlier version of the same file may stand in
+		s.unload(f.key(), e) // only an earlier version of the same file may stand in
 	}
 	e.file, e.failure, e.loadTime = f, failure, took
 	return failure != nil && !repeated
@@ -160,12 +177,15 @@ func (s *Set) record(f File, loaded *pyruntime.Plugin, failure *pyruntime.LoadEr
 
 func (s *Set) announce(f File) {
 	s.mu.Lock()
-	e := s.entries[f.Name]
+	e := s.entries[f.key()]
 	outcome := "skipped"
 	if e.inUse != nil {
 		outcome = "not reloaded, so its last good version stays"
 	}
 	message := fmt.Sprintf("%s: %s: %s", s.cfg.place(f, e.failure.Place), outcome, e.failure.Message)
 	s.mu.Unlock()
+	if globs := s.covered(f); len(globs) > 0 {
+		message += fmt.Sprintf(" (the calls that its hooks covered are refused: %s)", strings.Join(globs, " "))
+	}
 	s.cfg.Notify(message)
 }

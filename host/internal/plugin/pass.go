@@ -17,11 +17,15 @@ type loadPass struct {
 	late         bool // Python was running before this pass
 	crashMarkers map[string]crashMarkers
 	marker       *marker
-	noPython     error // reported once
+	noPython     error                        // reported once
+	loaded       map[string]*pyruntime.Plugin // by key
 }
 
 func newLoadPass(s *Set, wanted []File) *loadPass {
-	return &loadPass{set: s, wanted: wanted, late: s.python.Executable != "", crashMarkers: findCrashMarkers(s.cfg, wanted)}
+	return &loadPass{
+		set: s, wanted: wanted, late: s.python.Executable != "",
+		crashMarkers: findCrashMarkers(s.cfg, wanted), loaded: make(map[string]*pyruntime.Plugin),
+	}
 }
 
 func (p *loadPass) finish() { p.marker.remove() }
@@ -35,14 +39,14 @@ func (p *loadPass) run(ctx context.Context, retry func(*entry) bool) error {
 	for i := 0; i < len(p.wanted); i++ {
 		f := p.wanted[i]
 		s.mu.Lock()
-		e := s.entries[f.Name]
+		e := s.entries[f.key()]
 		changed := e == nil || e.file.Path != f.Path || e.file.stamp != f.stamp
-		due := changed || e.isLost() || tries[f.Name] == 0 && retry(e)
+		due := changed || e.isLost() || tries[f.key()] == 0 && retry(e)
 		s.mu.Unlock()
 		if !due {
 			continue
 		}
-		tries[f.Name]++
+		tries[f.key()]++
 		loaded, took, err := p.load(ctx, f)
 		if ctx.Err() != nil {
 			if loaded != nil {
@@ -55,11 +59,14 @@ func (p *loadPass) run(ctx context.Context, retry func(*entry) bool) error {
 		if crashed {
 			i = -1
 		}
-		if crashed && failure.OthersRan && tries[f.Name] == 1 {
+		if crashed && failure.OthersRan && tries[f.key()] == 1 {
 			continue // another plugin may be the cause, so this one gets a second try
 		}
 		if s.record(f, loaded, failure, took) && p.noPython == nil {
 			s.announce(f)
+		}
+		if loaded != nil {
+			p.loaded[f.key()] = loaded
 		}
 	}
 	return nil
@@ -93,7 +100,7 @@ func (p *loadPass) load(ctx context.Context, f File) (*pyruntime.Plugin, time.Du
 	}
 
 	began := time.Now()
-	loaded, err := runtime.Load(ctx, f.Name, p.spec(f), cfg.LoadTimeout)
+	loaded, err := runtime.Load(ctx, f.key(), p.spec(f), cfg.LoadTimeout)
 	took := time.Since(began)
 	failure, _ := errors.AsType[*pyruntime.LoadError](err)
 	switch crashed := failure != nil && failure.Crashed; {
@@ -148,6 +155,10 @@ func (p *loadPass) spec(f File) pyruntime.LoadSpec {
 	spec := pyruntime.LoadSpec{
 		Owner: f.Scope + "_" + strings.ReplaceAll(f.Name, ".", "-"), Entry: f.entry, Folder: filepath.Dir(f.Path),
 		Cache: cfg.environment().BytecodeDir(), Settings: cfg.Settings, Tracebacks: cfg.Tracebacks, Late: p.late,
+	}
+	spec.Hooks.Only = f.shadowed
+	if f.Scope == User { // the user's hooks have the last word
+		spec.Hooks.Order = 1
 	}
 	for _, path := range f.helpers {
 		name, _ := cutPy(filepath.Base(path))

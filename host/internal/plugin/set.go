@@ -28,13 +28,14 @@ type Set struct {
 	endLoads     context.CancelFunc
 	toolsChanged atomic.Bool
 
-	loading sync.Mutex // held for a whole Load, and guards the next two
+	loading sync.Mutex // held for a whole Load, and guards the next three
+	hooks   hookState
 	python  Python
 	shared  *pyruntime.Runtime // where plugins are loaded, unless they get one of their own
 
 	mu      sync.Mutex
 	files   []File
-	entries map[string]*entry // by name: the plugins that are not passed over
+	entries map[string]*entry // by key: the plugins that are not passed over
 	passed  map[string]error  // by path: why a plugin is untrusted
 }
 
@@ -97,6 +98,12 @@ func (s *Set) Plugins() []Info {
 			info.Status, info.Error = Untrusted, s.passed[f.Path].Error()
 		case e != nil && e.file.Path == f.Path:
 			e.fill(s.cfg, &info)
+		case f.Scope == User:
+			f.shadowed = true
+			if e = s.entries[f.key()]; e != nil && e.file.Path == f.Path {
+				e.fill(s.cfg, &info)
+				info.Status = Shadowed
+			}
 		}
 		infos[i] = info
 	}
@@ -113,7 +120,7 @@ func (e *entry) fill(cfg Config, info *Info) {
 		return
 	}
 	status := e.inUse.Status()
-	info.Status, info.Tools = Loaded, append(info.Tools, status.Tools...)
+	info.Status, info.Tools, info.Hooks = Loaded, append(info.Tools, status.Tools...), status.Hooks
 	if status.Stuck != nil {
 		info.Error = status.Stuck.Error()
 	}

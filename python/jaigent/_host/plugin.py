@@ -1,4 +1,4 @@
-"""One loaded copy of a plugin: its module, its tools and its lifespan."""
+"""One loaded copy of a plugin: its module, its tools, its hooks and its lifespan."""
 
 from __future__ import annotations
 
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from typing import Any
 
     from jaigent._host.call import Call
+    from jaigent._host.context import LiveContext
+    from jaigent._host.hooks import Hooks
     from jaigent._host.lifespan import Lifespan
 
 #: The executor of each plugin whose thread is alive, by mailbox.
@@ -56,6 +58,7 @@ class Plugin:
         self.registry = RegistryProxy(self.executor)
         self.module: ModuleType | None = None
         self.lifespan: Lifespan | None = None
+        self.hooks: Hooks | None = None
         #: All that @tool has marked so far in the load.
         self._marked: list[Callable[..., Any]] = []
 
@@ -64,17 +67,21 @@ class Plugin:
             return self.load()
         if call.op == b"enter":
             return self.lifespan and self.lifespan.enter()
+        if self.hooks and call.tool in self.hooks.by_key:
+            call.typed = True
+            return self.hooks.run(call.tool, arguments, self._context(call))
         tool = self.registry._tools[call.tool]
         signature = tool._signature
         if signature is None:
             return tool.func(**loads(arguments))
         call.typed = True
-        if not signature.wants_context:
-            return signature.call(loads(arguments), None)
+        return signature.call(loads(arguments), self._context(call) if signature.wants_context else None)
+
+    def _context(self, call: Call) -> LiveContext:
         from jaigent._host.context import LiveContext
 
         state = self.lifespan.state if self.lifespan else None
-        return signature.call(loads(arguments), LiveContext(call, self.settings, self.registry, state))
+        return LiveContext(call, self.settings, self.registry, state)
 
     def load(self) -> Awaitable[None] | None:
         """Import the plugin and call register. If that is async, return the rest of the load."""
@@ -101,12 +108,15 @@ class Plugin:
             register = None  # a tool that happens to be called register
         if register is None:
             self._take_methods(has_register=False)
-            if self.registry._tools:
+            if self._offers_something():
                 return None
         if not callable(register):
             raise ToolError("no register(registry, settings) and no @tool function; a helper's name must start with _")
         self.source.subject = register
         return register(self.registry, self.settings)
+
+    def _offers_something(self) -> bool:
+        return bool(self.registry._tools or (self.hooks and self.hooks.by_key))
 
     async def _finish_async(self, registered: Awaitable[object], previous: dict[str, ModuleType]) -> None:
         try:
@@ -138,8 +148,17 @@ class Plugin:
             for function in decorator.collect([*marked, *module_values]):
                 self.source.subject = function
                 self._set_lifespan(function)
+        if "jaigent._hooks" in sys.modules:
+            self._take_hooks([*marked, *module_values])
         self._marked += marked
         marked.clear()
+
+    def _take_hooks(self, values: list[Any]) -> None:
+        from jaigent._host.hooks import Hooks
+
+        self.hooks = self.hooks or Hooks(self.executor)
+        self.hooks.take(values)
+        self.registry._hooked = bool(self.hooks.by_key)
 
     def _take_methods(self, *, has_register: bool) -> None:
         marked, self._marked = self._marked, []
@@ -175,7 +194,7 @@ class Plugin:
     def unload(self) -> None:
         if self.module and sys.modules.get(self.module.__name__) is self.module:
             importer.remove(self.source.owner)
-        self.module = self.lifespan = None
+        self.module = self.lifespan = self.hooks = None
         self._marked = []
         self.executor.context = Context()
         self.registry._tools = {}

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 #: How many calls of a tool overlap under concurrent=True.
 _MOST_ON_LOOP, _MOST_ON_THREADS = 1024, 64
 _ASYNC_FLAGS = 0x80 | 0x200  # of the code of a coroutine function and of an async generator
+_HINTS = ("idempotent", "destructive", "open_world")
+CONCURRENT_VALUES = "True, False, or the most calls at once, from 1"
 
 
 class RegistryProxy(ToolRegistry):
@@ -27,11 +29,14 @@ class RegistryProxy(ToolRegistry):
     def __init__(self, executor: Executor) -> None:
         super().__init__()
         self._executor = executor
+        #: Whether the plugin has hooks, which the call of any tool may have to run.
+        self._hooked = False
 
     def call_detailed(self, name: str, arguments: Arguments = None) -> tuple[str, bool]:
         own = self._tools.get(str(name))
         request: dict[str, object] = {"name": str(name), "arguments": arguments}
-        reply = call_tool(self._executor, request, needs_plugin_thread=own is not None and _runs_on(own) != "thread")
+        on_plugin_thread = own is not None and placement(own.func, own.concurrent)["runs_on"] != "thread"
+        reply = call_tool(self._executor, request, needs_plugin_thread=on_plugin_thread or self._hooked)
         return reply["text"], reply["failed"]
 
     async def acall(self, name: str, arguments: Arguments = None) -> str:
@@ -47,7 +52,7 @@ class RegistryProxy(ToolRegistry):
 
         def func(**arguments: object) -> object:
             request = {"name": tool["name"], "source": tool["source"], "arguments": arguments}
-            reply = call_tool(self._executor, request, needs_plugin_thread=False)
+            reply = call_tool(self._executor, request, needs_plugin_thread=self._hooked)
             if reply["failed"]:
                 raise ToolError(reply["text"])
             return reply["text"]
@@ -68,43 +73,43 @@ class RegistryProxy(ToolRegistry):
             "read_only": tool.read_only,
             "dangerous": bool(tool.dangerous),
             "timeout": tool.timeout,
-            "runs_on": _runs_on(tool),
-            "limit": _limit(tool),
+            "title": tool.title,
+            "hints": {hint: getattr(tool, hint) for hint in _HINTS},
             "replace": bool(replace),
         }
         # Kept first: once Go has the tool, a call can come at any moment.
         before = self._tools
         self._tools = before | {tool.name: tool}
         try:
-            ask(self._executor, b"register", request)
+            ask(self._executor, b"register", request | placement(tool.func, tool.concurrent))
         except ToolError:
             self._tools = before
             raise
 
 
-def _runs_on(tool: Tool) -> str:
-    """Say where Go is to start the tool's calls: "turn", "async" or "thread"."""
-    if tool.concurrent is False:
-        return "turn"
-    function: Any = tool.func
+def starts_async(function: Any) -> bool:
+    """Say whether function is async. A wrapper is judged by itself: a sync one may block, whatever it wraps."""
     while type(function).__name__ == "partial":
         function = function.func
-    # A wrapper is judged by itself: a sync one may block, whatever it wraps.
     code = getattr(function, "__code__", None) or getattr(type(function).__call__, "__code__", None)
-    return "async" if code and code.co_flags & _ASYNC_FLAGS else "thread"
+    return bool(code and code.co_flags & _ASYNC_FLAGS)
 
 
-def _limit(tool: Tool) -> int:
-    if tool.concurrent is True:
-        return _MOST_ON_LOOP if _runs_on(tool) == "async" else _MOST_ON_THREADS
-    return tool.concurrent or 1
+def placement(function: object, concurrent: bool | int) -> dict[str, object]:
+    """Say where Go is to start a function's calls, and how many at once."""
+    if concurrent is False:
+        return {"runs_on": "turn", "limit": 1}
+    runs_on, most = ("async", _MOST_ON_LOOP) if starts_async(function) else ("thread", _MOST_ON_THREADS)
+    return {"runs_on": runs_on, "limit": most if concurrent is True else concurrent}
+
+
+def is_concurrent_value(value: object) -> bool:
+    return value is False or (isinstance(value, int) and 1 <= value < 1e9)
 
 
 def _check(tool: Tool) -> None:
     """Refuse what has the wrong Python type. Go checks the rest."""
     timeout: object = tool.timeout
-    concurrent: object = tool.concurrent
-    valid_limit = concurrent is False or (isinstance(concurrent, int) and 1 <= concurrent < 1e9)
     for field, ok, want in (
         ("name", isinstance(tool.name, str), "a str"),
         ("description", isinstance(tool.description, str), "a str"),
@@ -112,7 +117,10 @@ def _check(tool: Tool) -> None:
         ("func", callable(tool.func), "a function"),
         ("read_only", isinstance(tool.read_only, bool), "True or False"),  # "no" would count as True
         ("timeout", timeout is None or (isinstance(timeout, (int, float)) and 0 <= timeout < 1e9), "seconds"),
-        ("concurrent", valid_limit, "True, False, or the most calls at once, from 1"),
+        ("concurrent", is_concurrent_value(tool.concurrent), CONCURRENT_VALUES),
+        ("title", isinstance(tool.title, str | None), "a str"),
+        *((hint, isinstance(getattr(tool, hint), bool | None), "True or False") for hint in _HINTS),
+        ("destructive", not (tool.destructive and tool.read_only), "False, since the tool is read_only"),
     ):
         if not ok:
             raise ToolError(f"tool {tool.name!r}: {field} is {getattr(tool, field)!r:.60}; want {want}")

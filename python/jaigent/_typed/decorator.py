@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from _thread import get_ident
 
-from jaigent._tool import Tool, marked_while_loading
+from jaigent._tool import Tool, markable, marked_while_loading
 from jaigent._typed.parameters import layers, name_of, receiver_of
 from jaigent._typed.signature import Signature
 from jaigent.errors import ToolError
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     Function = TypeVar("Function", bound=Callable[..., Any])
 
 _MARK = "__jaigent_tool__"
-_COROUTINE = 0x80  # a flag of a code object
 
 
 class Options:
@@ -44,6 +43,10 @@ if TYPE_CHECKING:
         dangerous: bool = False,
         timeout: float | None = None,
         concurrent: bool | int = False,
+        title: str | None = None,
+        idempotent: bool | None = None,
+        destructive: bool | None = None,
+        open_world: bool | None = None,
     ) -> Callable[[Function], Function]: ...
 
 
@@ -57,6 +60,10 @@ def tool(
     dangerous: bool = False,
     timeout: float | None = None,
     concurrent: bool | int = False,
+    title: str | None = None,
+    idempotent: bool | None = None,
+    destructive: bool | None = None,
+    open_world: bool | None = None,
 ) -> Callable[..., Any]:
     """Make a function a tool. The function itself is returned, unchanged.
 
@@ -69,8 +76,13 @@ def tool(
         dangerous: Its effects cannot be undone, so MCP hides it by default.
         timeout: Seconds for one call, instead of JAIGENT_TOOL_TIMEOUT; 0 is no limit.
         concurrent: Let calls overlap instead of taking turns. A number is the most at once.
+        title: The name that an MCP client shows to people.
+        idempotent: A hint to MCP clients that repeating a call has no further effect.
+        destructive: A hint that it may overwrite or delete, rather than only add.
+        open_world: A hint that it deals with outside things, such as the web.
     """
     fields = {"name": name, "description": description, "read_only": read_only, "concurrent": concurrent}
+    fields |= {"title": title, "idempotent": idempotent, "destructive": destructive, "open_world": open_world}
     caller = sys._getframe(1)
     in_plugin = str(caller.f_globals.get("__name__")).startswith(("jaigent_plugin_", "jaigent_helpers_"))
     scope = {} if caller.f_locals is caller.f_globals else dict(caller.f_locals)
@@ -81,23 +93,13 @@ def tool(
         if not callable(function) or isinstance(function, type):
             raise ToolError(f'@tool goes on a function, not on {function!r:.40}; to name one, write @tool(name="...")')
         if hasattr(function, "__self__") or not hasattr(function, "__dict__") or options_of(function):
-            function = _markable(function)  # a bound method, an object with slots, or one function as two tools
+            function = markable(function)  # a bound method, an object with slots, or one function as two tools
         vars(function)[_MARK] = Options(fields | {"dangerous": dangerous, "timeout": timeout}, scope)
         if in_plugin:  # a library's is a tool only where a plugin imports it by name
             marked_while_loading.get(get_ident(), []).append(function)
         return function
 
     return mark if function is None else mark(function)
-
-
-def _markable(function: Callable[..., Any]) -> Callable[..., Any]:
-    import functools
-
-    async def call_async(*args: Any, **kwargs: Any) -> Any:
-        return await function(*args, **kwargs)
-
-    is_coroutine = getattr(getattr(function, "__code__", None), "co_flags", 0) & _COROUTINE
-    return functools.wraps(function)(call_async if is_coroutine else lambda *args, **kwargs: function(*args, **kwargs))
 
 
 def options_of(value: object) -> Options | None:
@@ -131,7 +133,7 @@ def leftover_methods(
     """
     bound, notices = [], []
     for method in marked:
-        if not receiver_of(method) or (options_of(method) or Options({}, {})).built:
+        if not (options := options_of(method)) or options.built or not receiver_of(method):
             continue
         inner = layers(method)[-1]
         outer, _, name = inner.__qualname__.rpartition(".")
