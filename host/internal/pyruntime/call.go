@@ -132,7 +132,7 @@ func (c *call) end(err error) {
 		c.parent.calls = remove(c.parent.calls, c)
 	}
 	if c.host != nil {
-		c.host.guest = nil
+		c.host.guests = remove(c.host.guests, c)
 	}
 	if p := c.plugin; p != nil {
 		if was == waiting {

@@ -13,6 +13,9 @@ import (
 	"jaigent/registry"
 )
 
+// cleanUpTime is how long the next copy's lifespan waits for a stopped one to leave its own.
+const cleanUpTime = 30 * time.Second
+
 // The states of a Plugin, in order.
 type pluginState int
 
@@ -129,7 +132,7 @@ func (p *Plugin) stop(reason string) {
 	p.state = stopped
 	r := p.runtime
 	cleanUp := r.post(p.box, opStop, reason, nil)
-	limit := stopTime
+	limit := cleanUpTime
 	if p.blocker != nil || p.loss != nil {
 		limit = 0
 	}

@@ -105,7 +105,8 @@ func (c *call) start(host *request) {
 	box := p.box
 	switch {
 	case host != nil:
-		box, c.host, host.guest = host.id, host, c
+		box, c.host = host.id, host
+		host.guests = append(host.guests, c)
 	case c.op == opThread || c.op == opLoad:
 		box = controlBox
 	}

@@ -20,7 +20,7 @@ type request struct {
 	cancel context.CancelCauseFunc
 
 	calls      []*call // the calls of plugins that it has led to, until they end
-	guest      *call   // the call that its thread is running while it waits
+	guests     []*call // the calls that its thread runs while it waits, one after another
 	awaitsCopy *Plugin // the copy that must be gone before its call can start
 }
 

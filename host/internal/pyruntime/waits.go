@@ -12,13 +12,15 @@ func (p *Plugin) hostFor(c *call) *request {
 	if c.parent == nil || c.op == opThread || len(p.serving) == 0 {
 		return nil
 	}
+	// A thread that is busy with another call can take c next, unless that one waits for c.
+	free := func(q *request) bool { return !awaitedBy(requestsOf(q.guests)...)[c.parent] }
 	for q := c.parent; q != nil; q = q.above() {
-		if q.guest == nil && slices.Contains(p.serving, q) {
+		if slices.Contains(p.serving, q) && free(q) {
 			return q
 		}
 	}
 	for _, q := range slices.Backward(p.serving) {
-		if q.guest == nil && awaitedBy(q)[c.parent] {
+		if awaitedBy(q)[c.parent] && free(q) {
 			return q
 		}
 	}
@@ -48,10 +50,20 @@ func (q *queue) awaitedByAll() *call {
 
 // waitsOn returns the requests that must be replied to before a posted call can end.
 func (c *call) waitsOn() []*request {
-	if c.op == opThread || c.host != nil || len(c.plugin.serving) == 0 {
+	switch {
+	case c.host != nil:
+		return requestsOf(c.host.guests[:slices.Index(c.host.guests, c)+1])
+	case c.op == opThread || len(c.plugin.serving) == 0:
 		return c.requests
 	}
 	return slices.Concat(c.requests, c.plugin.serving) // they hold up the thread that it needs
+}
+
+func requestsOf(calls []*call) (requests []*request) {
+	for _, c := range calls {
+		requests = append(requests, c.requests...)
+	}
+	return requests
 }
 
 // awaitedBy returns the given requests and all that they wait for, however indirectly.
@@ -81,9 +93,7 @@ func awaitedBy(requests ...*request) map[*request]bool {
 				pending = append(pending, c.waitsOn()...)
 			}
 		}
-		if q.guest != nil {
-			pending = append(pending, q.guest.requests...)
-		}
+		pending = append(pending, requestsOf(q.guests)...)
 		if q.awaitsCopy != nil {
 			for _, other := range q.awaitsCopy.queues() {
 				behind(other)

@@ -1,0 +1,128 @@
+package pyruntime
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+	"time"
+)
+
+// A mix draws calls at random. Those of the healthy plugins end by themselves
+// and call only each other. Those of the hasty ones may also hang or freeze.
+type mix struct {
+	*rand.Rand
+	scripts int
+	crashes bool
+}
+
+var (
+	healthyPlugins = []string{"a", "b", "pool"}
+	hastyPlugins   = []string{"hasty", "hasty2"}
+	allPlugins     = append(hastyPlugins[:2:2], healthyPlugins...)
+)
+
+func (m *mix) tool(plugins []string) string {
+	return plugins[m.IntN(len(plugins))] + "_" + []string{"turn", "turn", "async", "thread", "single"}[m.IntN(5)]
+}
+
+func (m *mix) duration(most time.Duration) time.Duration {
+	return time.Duration(1+m.IntN(10)) * most / 10 // few values, so that events coincide
+}
+
+func (m *mix) script(tool string, depth int) *script {
+	m.scripts++
+	s := &script{Name: fmt.Sprint(tool, "#", m.scripts)}
+	hasty := strings.HasPrefix(tool, "hasty")
+	for range m.IntN(4) {
+		next := sleep(m.duration(500 * time.Millisecond))
+		switch roll := m.IntN(20); {
+		case roll < 7 && depth < 3:
+			next = step{Tool: m.tool(healthyPlugins)}
+			if hasty {
+				next.Tool = m.tool(allPlugins)
+			}
+			next.Script = m.script(next.Tool, depth+1)
+		case roll == 7 && hasty:
+			next = sleep(time.Minute)
+		case roll == 8 && hasty:
+			next = step{Block: m.duration(10 * second)}
+		case roll == 9:
+			next = step{Freeze: m.duration(6 * second)}
+		case roll == 10 && hasty && m.crashes:
+			next = step{Crash: true}
+		case roll == 11 && hasty:
+			next = step{Die: true}
+		}
+		s.Steps = append(s.Steps, next)
+	}
+	return s
+}
+
+// TestPromises mixes calls, nested calls, cancellations, timeouts, reloads and
+// crashes. The lab itself fails the test if a call runs twice, and the bubble
+// does if one never ends.
+func TestPromises(t *testing.T) {
+	seeds := 300
+	if testing.Short() {
+		seeds = 40
+	}
+	for seed := range seeds {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			m := &mix{Rand: rand.New(rand.NewPCG(uint64(seed), 14)), crashes: seed%4 == 0}
+			inLab(t, allPlugins, m.run)
+		})
+	}
+}
+
+func (m *mix) run(l *lab) {
+	for _, plugin := range healthyPlugins {
+		l.answers(l.begin(plugin+"_turn", plugin+" makes state"), 0)
+	}
+	var all, healthy []*outcome
+	for range 40 {
+		time.Sleep(time.Duration(m.IntN(3)) * 50 * time.Millisecond)
+		tool := m.tool(allPlugins)
+		s := m.script(tool, 0)
+		switch roll := m.IntN(10); {
+		case roll == 0:
+			plugin, _, _ := strings.Cut(tool, "_")
+			l.reload(plugin)
+		case roll == 1:
+			ctx, leave := context.WithCancel(l.t.Context())
+			time.AfterFunc(m.duration(second), leave)
+			all = append(all, l.beginIn(ctx, tool, s.Name, s.Steps...))
+		default:
+			all = append(all, l.beginIn(l.t.Context(), tool, s.Name, s.Steps...))
+			if !strings.HasPrefix(tool, "hasty") {
+				healthy = append(healthy, all[len(all)-1])
+			}
+		}
+	}
+
+	for _, o := range all {
+		o.wait()
+		l.mu.Lock()
+		if starts := l.starts[o.name]; len(starts) > 0 && o.ended.Sub(starts[0]) > l.timeoutOf(o.tool) {
+			l.t.Errorf("%s ended %v after it started", o.name, o.ended.Sub(starts[0]))
+		}
+		l.mu.Unlock()
+		if took := o.ended.Sub(o.began); took > 30*time.Minute {
+			l.t.Errorf("%s was in a deadlock: it gave %q after %v", o.name, o.Text, took)
+		}
+	}
+	for _, o := range healthy {
+		byCrash := m.crashes && (strings.Contains(o.Text, "ended the Python process") || strings.Contains(o.Text, "keeps being reloaded"))
+		if o.Text != o.name && !byCrash {
+			l.t.Errorf("the healthy call %s gave %q", o.name, o.Text)
+		}
+	}
+	l.scheduler.mu.Lock()
+	defer l.scheduler.mu.Unlock()
+	for _, p := range l.everyCopy {
+		if !m.crashes && !strings.HasPrefix(p.name, "hasty") && p.called && p.loss != nil {
+			l.t.Errorf("the healthy plugin %s lost its state: %v", p.name, p.loss)
+		}
+	}
+}
