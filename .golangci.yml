@@ -15,8 +15,12 @@ linters:
           files: ["**/pybridge/**"]
           deny:
             - { pkg: jaigent/registry, desc: "pybridge knows CPython, not tools" }
-            - { pkg: jaigent/host$, desc: "pybridge knows CPython, not plugins" }
+            - { pkg: jaigent/host, desc: "pybridge knows CPython, not plugins" }
             - { pkg: jaigent/cli, desc: "pybridge knows CPython, not commands" }
+        pyruntime:
+          files: ["**/host/internal/pyruntime/**", "**/host/internal/pyenv/**"]
+          deny:
+            - { pkg: jaigent/host/internal/plugin, desc: "the runtime and the choice of Python know nothing of discovery" }
         host:
           files: ["**/host/**"]
           deny:

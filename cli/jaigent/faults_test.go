@@ -27,10 +27,22 @@ def block():
 def spin():
     while True: pass
 
+def swallow():
+    while True:
+        try:
+            while True:
+                try:
+                    time.sleep(0.01)
+                except:
+                    pass
+        except BaseException:
+            open("unwound", "w").close()
+
 FAULTS = {
     "exception": lambda: 1 / 0,
     "sys.exit": sys.exit,
     "loop": loop,
+    "swallow": swallow,
     "block": block,
     "freeze": lambda: re.match("(a+)+b", "a" * 99),
     "segfault": lambda: ctypes.string_at(0),
@@ -61,6 +73,21 @@ async def waits():
         raise
 
 @tool(timeout=1)
+async def stubborn():
+    while True:
+        try:
+            await asyncio.sleep(0.01)
+        except:
+            open("unwound", "w").close()
+
+@tool(timeout=1, concurrent=True)
+async def spins_in_a_task():
+    async def child():
+        loop()
+
+    await asyncio.gather(child())
+
+@tool(timeout=1)
 def polite(ctx: Context):
     while not ctx.cancelled:
         time.sleep(0.001)
@@ -84,6 +111,10 @@ def count():
 @tool
 def echo(n: int):
     return n if thread == threading.get_native_id() else "moved to another thread"
+
+@tool(timeout=1)
+def hasty():
+    return next(calls)
 
 @tool
 def pid():
@@ -120,6 +151,9 @@ func TestFaults(t *testing.T) {
 			{"exception", "fault", `{"kind":"exception"}`, "ZeroDivisionError", "begun"},
 			{"sys.exit", "fault", `{"kind":"sys.exit"}`, "SystemExit", "begun"},
 			{"loop", "fault", `{"kind":"loop"}`, timedOut, "unwound"},
+			{"loop that catches everything", "fault", `{"kind":"swallow"}`, timedOut, "unwound"},
+			{"await that catches everything", "stubborn", "{}", timedOut, "unwound"},
+			{"loop in a task", "spins_in_a_task", "{}", timedOut, "unwound"},
 			{"await", "waits", "{}", timedOut, "unwound"},
 			{"Context.cancelled", "polite", "{}", timedOut, "unwound"},
 		} {
@@ -127,7 +161,7 @@ func TestFaults(t *testing.T) {
 				u, s := start(t)
 				mcpContains(t, s.call(c.tool, c.arguments).line, c.reply, `"isError":true`)
 				u.awaitFile(c.leaves)
-				s.want("well", "{}", "well")
+				eventually(t, "it is stopped", func() bool { return s.call("well", "{}").text() == "well" })
 				s.want("count", "{}", "2")
 				s.end()
 			})
@@ -140,7 +174,7 @@ func TestFaults(t *testing.T) {
 			s.want("count", "{}", "2")
 			if mode.isolated {
 				s.want("well", "{}", "well")
-				s.want("count", "{}", "1")
+				s.want("count", "{}", "3")
 			} else {
 				mcpContains(t, s.call("well", "{}").line, "is stuck in a blocking call")
 				u.write("gate", "")
@@ -151,11 +185,11 @@ func TestFaults(t *testing.T) {
 
 		t.Run("frozen interpreter", func(t *testing.T) {
 			u, s := start(t)
-			other := s.begin("meet", `{"file":"never"}`)
 			mcpContains(t, s.call("fault", `{"kind":"freeze"}`).line, timedOut)
-			s.want("well", "{}", "well")
-			mcpContains(t, s.reply(other).line, `\"faulty\"`, "global lock")
+			s.want("well", "{}", "well") // in another Python
+			mcpContains(t, s.call("hasty", "{}").line, "timed out")
 			s.want("count", "{}", "1")
+			mcpContains(t, s.stderr(), `plugin "faulty" stopped answering while holding Python's global lock, so plugin "counter" will be loaded again`)
 			if frozen := string(u.awaitFile("begun")); s.call("pid", "{}").text() == frozen {
 				t.Error("the frozen interpreter is still in use")
 			}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -75,6 +76,20 @@ func TestHeadStart(t *testing.T) {
 			t.Error("Python was loaded with plugins off")
 		}
 		u.ok("settings", "unset", "plugins_enabled")
+		serve(string(base))
+		serve(string(base))
+
+		// A new home that turns strict mode on.
+		xdg := filepath.Join(u.home, ".config", "jaigent")
+		if err := errors.Join(os.MkdirAll(xdg, 0o700), os.WriteFile(filepath.Join(xdg, "settings.json"), []byte(`{"trust_project_plugins": false}`), 0o600)); err != nil {
+			t.Fatal(err)
+		}
+		if serve("") {
+			t.Error("Python was loaded before trust was decided")
+		}
+		if err := os.RemoveAll(xdg); err != nil {
+			t.Fatal(err)
+		}
 		serve(string(base))
 		if err := os.Remove(plugin); err != nil || serve("") {
 			t.Errorf("Python was loaded with no plugin (%v)", err)

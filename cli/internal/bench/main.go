@@ -24,6 +24,7 @@ type suite struct {
 var suites = []suite{
 	{"call", benchCall},
 	{"mcp", benchMCP},
+	{"wait", benchWait},
 	{"scale", benchScale},
 	{"skills", benchSkills},
 	{"search", benchSearch},

@@ -24,11 +24,11 @@ def note():
 	})
 }
 
-const lanePlugin = `
+const turnsPlugin = `
 import os, threading, time
 from jaigent import Context, tool
 
-lane, lock = threading.get_ident(), threading.Lock()
+thread, lock = threading.get_ident(), threading.Lock()
 
 def until(file, step=lambda: time.sleep(0.002)):
     open("begun", "w").close()
@@ -43,7 +43,7 @@ def reports(ctx: Context):
 @tool(timeout=30)
 def locks():
     with lock:
-        return threading.get_ident() == lane
+        return threading.get_ident() == thread
 
 @tool(timeout=1)
 def hasty():
@@ -86,10 +86,10 @@ for _ in range(60):
 whole = True
 `
 
-func TestCallsTakeTurnsOnALane(t *testing.T) {
+func TestCallsTakeTurnsOnThePluginsThread(t *testing.T) {
 	inEveryMode(t, func(t *testing.T, mode pythonMode) {
 		u := newUser(t, mode.env...)
-		u.write(".jaigent/plugins/lane.py", lanePlugin)
+		u.write(".jaigent/plugins/turns.py", turnsPlugin)
 		u.write(".jaigent/plugins/relay.py", relayPlugin)
 		u.write(".jaigent/plugins/_slow.py", slowHelper)
 		s := mcpStart(t, u.command("mcp"))
@@ -105,7 +105,7 @@ func TestCallsTakeTurnsOnALane(t *testing.T) {
 			t.Errorf("the relayed call gave %s", got)
 		}
 
-		// A background thread's call waits for the lane, and waiting uses up no timeout.
+		// A background thread's call waits for its turn, and waiting uses up no timeout.
 		s.begin("sleeps", "{}")
 		u.awaitFile("asking")
 		relay = s.begin("relay", `{"to":"hasty"}`)
@@ -114,7 +114,7 @@ func TestCallsTakeTurnsOnALane(t *testing.T) {
 			t.Errorf("the relayed call gave %s", got)
 		}
 		if answer := string(u.awaitFile("answer")); answer != "true" {
-			t.Errorf("on the lane: %s", answer)
+			t.Errorf("on the plugin's thread: %s", answer)
 		}
 
 		// A cancellation lets an import finish.

@@ -1,0 +1,113 @@
+package main
+
+import (
+	"context"
+	_ "embed"
+	"fmt"
+	"slices"
+	"time"
+)
+
+//go:embed mcpservers/waiting.py
+var mcpWaiting string
+
+var waitPeers = []string{"FastMCP, no output schema", "official Python SDK"}
+
+// benchWait measures tools that wait, as most real ones do.
+func benchWait(ctx context.Context, l *lab) ([]row, error) {
+	dir, err := l.workspace(map[string]string{".jaigent/plugins/waiting.py": mcpWaiting, "waiting.py": mcpWaiting})
+	if err != nil {
+		return nil, err
+	}
+	var clients []*mcpClient // ours, then each of waitPeers
+	for _, args := range [][]string{{l.jaigent, "mcp"}, {l.peer("python"), "waiting.py", "fastmcp"}, {l.peer("python"), "waiting.py", "sdk"}} {
+		c, _, err := startMCP(l.command(ctx, dir, args[0], args[1:]...))
+		if err != nil {
+			return nil, err
+		}
+		defer c.close()
+		clients = append(clients, c)
+	}
+
+	var rows []row
+	for _, job := range []struct {
+		calls      int
+		tool, kind string
+	}{{64, "awaits", "async"}, {64, "sleeps", "sync"}, {1000, "awaits", "async"}} {
+		contenders := []contender{clients[0].atOnce(1, job.tool)}
+		for _, c := range clients {
+			contenders = append(contenders, c.atOnce(job.calls, job.tool))
+		}
+		ms, err := race(l.rounds(5), contenders...)
+		if err != nil {
+			return nil, err
+		}
+		one, ours, peers := ms[0], ms[1], ms[2:]
+		measure := fmt.Sprintf("%d %s calls of 0.1 s at once", job.calls, job.kind)
+		if job.calls == 64 {
+			rows = append(rows, row{Measure: measure, Unit: "ms", Ours: ours, Baseline: "one such call", Theirs: one, AtMost: 1.5})
+		}
+		for i, peer := range waitPeers {
+			r := row{Measure: measure, Unit: "ms", Ours: ours, Baseline: peer, Theirs: peers[i]}
+			if job.calls == 1000 && peers[i] == slices.Min(peers) {
+				r.AtMost = 1.0 / 3
+			}
+			rows = append(rows, r)
+		}
+	}
+
+	ms, err := race(l.rounds(11), clients[0].trivial(true), clients[0].trivial(false))
+	if err != nil {
+		return nil, err
+	}
+	return append(rows, row{Measure: "a trivial call beside a waiting sibling", Unit: "ms", Ours: ms[0], Baseline: "alone", Theirs: ms[1], AtMost: 2}), nil
+}
+
+// atOnce sends n calls that wait 0.1 s, and times them until the last answer.
+func (c *mcpClient) atOnce(n int, tool string) contender {
+	return func() (time.Duration, error) {
+		var requests []byte
+		open := make(map[int]bool)
+		for range n {
+			requests = append(requests, c.request(tool, `{"seconds":0.1}`)...)
+			open[c.lastID] = true
+		}
+		start := time.Now()
+		go func() { _, _ = c.in.Write(requests) }() // a failure shows as a missing answer
+		for len(open) > 0 {
+			reply, _ := c.out.ReadSlice('\n') // what is cut short fails the check
+			id, err := c.check(reply, func(int) string { return "done" })
+			if err != nil {
+				return 0, err
+			}
+			if !open[id] {
+				return 0, fmt.Errorf("%v: reply %d was not awaited", c.cmd.Args, id)
+			}
+			delete(open, id)
+		}
+		return time.Since(start), nil
+	}
+}
+
+// trivial is the median time of a call that does nothing, with or without a
+// call to the same plugin waiting meanwhile.
+func (c *mcpClient) trivial(withSibling bool) contender {
+	return func() (time.Duration, error) {
+		if withSibling {
+			if _, err := c.in.Write(c.request("awaits", `{"seconds":600}`)); err != nil {
+				return 0, err
+			}
+			cancel := fmt.Appendf(nil, `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":%d}}`+"\n", c.lastID)
+			defer func() { _, _ = c.in.Write(cancel) }()
+		}
+		samples := make([]float64, 200)
+		for i := range samples {
+			took, err := c.call(c.request("word_count", "{}"), "0 words")
+			if err != nil {
+				return 0, err
+			}
+			samples[i] = float64(took)
+		}
+		return time.Duration(quantile(samples, 0.5)), nil
+	}
+}
