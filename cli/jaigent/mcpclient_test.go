@@ -123,7 +123,7 @@ func (s *mcpSession) await(what string, matches func(mcpMessage) bool) mcpMessag
 			}
 			s.backlog = append(s.backlog, s.parse(line))
 		case <-timeout:
-			s.t.Fatalf("no %s among %+v\n%s", what, s.backlog, s.stderr())
+			s.t.Fatalf("no %s among %.2000s\n%s", what, fmt.Sprintf("%+v", s.backlog), s.stderr())
 		}
 	}
 }

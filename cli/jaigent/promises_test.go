@@ -116,6 +116,8 @@ def run(ctx, id, do, then):
 async def arun(ctx, id, do, then):
     begin(id)
     await asyncio.sleep(600 if do == "hang" else 0.002)
+    if len(then) == 3:  # blocks the loop
+        return ctx.registry.call(then[0], {"id": id + "+", "then": then[1:]})
     return await ctx.registry.acall(then[0], {"id": id + "+", "then": then[1:]}) if then else "done"
 
 @tool(timeout=LIMIT)

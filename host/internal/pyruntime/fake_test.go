@@ -28,6 +28,7 @@ type step struct {
 	Crash  bool          `json:"crash,omitempty"`
 	Die    bool          `json:"die,omitempty"` // the plugin's thread does
 	Tool   string        `json:"tool,omitempty"`
+	Blocks bool          `json:"blocks,omitempty"` // an async tool calls Tool without awaiting
 	Script *script       `json:"script,omitempty"` // for Tool
 }
 
@@ -68,6 +69,7 @@ type fakeCall struct {
 	fakeMessage
 	owner       *fakePlugin
 	holdsThread bool
+	hosted      bool // it runs on a thread that is waiting for a reply
 	cancelled   context.Context
 	cancel      context.CancelFunc
 }
@@ -142,7 +144,12 @@ func (py *fakePython) send(format string, args ...any) {
 func (py *fakePython) useThread(p *fakePlugin) (release func()) {
 	select {
 	case p.thread <- struct{}{}:
-		return func() { <-p.thread }
+		return func() {
+			select {
+			case <-p.thread:
+			case <-py.ended.Done():
+			}
+		}
 	case <-py.ended.Done():
 		return func() {}
 	}
@@ -205,19 +212,23 @@ func (py *fakePython) servePlugin(load fakeMessage) {
 	py.load(&fakeCall{fakeMessage: load, owner: p})
 
 	for m, ok := py.take(p.box); ok; m, ok = py.take(p.box) {
-		release := py.useThread(p)
-		switch m.op {
-		case opAsync:
-			go py.run(py.begin(m, false))
-		case opStop:
-			if p.entered {
-				py.lab.leave(py, p.name)
-			}
-			py.send("text %d\n", m.id)
-		default:
-			py.run(py.begin(m, true))
+		py.accept(p, m)
+	}
+}
+
+// accept is the plugin's thread taking a message.
+func (py *fakePython) accept(p *fakePlugin, m fakeMessage) {
+	defer py.useThread(p)()
+	switch m.op {
+	case opAsync:
+		go py.run(py.begin(m, false))
+	case opStop:
+		if p.entered {
+			py.lab.leave(py, p.name)
 		}
-		release()
+		py.send("text %d\n", m.id)
+	default:
+		py.run(py.begin(m, true))
 	}
 }
 
@@ -245,12 +256,35 @@ func (py *fakePython) request(c *fakeCall, op string, waits waitMode, value any)
 	py.mu.Unlock()
 	body, _ := json.Marshal(value)
 	py.send("%s %d %d %d %d\n%s", op, id, c.plugin, c.id, waits, body)
+	if waits == waitsOnMailbox && c.holdsThread {
+		return py.serveUntilReply(c.owner, id)
+	}
 	for {
 		m, ok := py.take(id)
 		if !ok || m.op == opReply {
 			return m.body
 		}
-		py.run(py.begin(m, true))
+		guest := py.begin(m, true)
+		guest.hosted = true
+		py.run(guest)
+	}
+}
+
+func (py *fakePython) serveUntilReply(p *fakePlugin, id uint64) []byte {
+	select {
+	case <-p.thread:
+	case <-py.ended.Done():
+	}
+	defer py.useThread(p)
+	for {
+		select {
+		case m := <-py.box(id):
+			return m.body
+		case m := <-py.box(p.box):
+			py.accept(p, m)
+		case <-py.ended.Done():
+			return nil
+		}
 	}
 }
 
@@ -316,11 +350,15 @@ func (py *fakePython) perform(c *fakeCall) string {
 }
 
 func (py *fakePython) callTool(c *fakeCall, step step, onLoop bool) (failure string) {
-	waits := waitsBlocked
-	if c.holdsThread {
+	waits := waitsOnMailbox
+	switch {
+	case c.hosted:
 		waits = waitsServing
-	} else if onLoop {
-		waits = waitsOnLoop
+	case c.op == opThread:
+		waits = waitsBlocked
+	case onLoop && step.Blocks:
+		defer py.useThread(c.owner)()
+		waits = waitsServing
 	}
 	arguments, _ := json.Marshal(step.Script)
 	var reply struct {

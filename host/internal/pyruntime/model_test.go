@@ -39,7 +39,7 @@ func (m *mix) script(tool string, depth int) *script {
 		next := sleep(m.duration(500 * time.Millisecond))
 		switch roll := m.IntN(20); {
 		case roll < 7 && depth < 3:
-			next = step{Tool: m.tool(healthyPlugins)}
+			next = step{Tool: m.tool(healthyPlugins), Blocks: m.IntN(2) == 0}
 			if hasty {
 				next.Tool = m.tool(allPlugins)
 			}

@@ -82,8 +82,9 @@ const (
 	// The same, and the plugin's own thread is held up until the reply. So this
 	// thread runs those of the plugin's calls that the reply depends on.
 	waitsServing
-	// A task waits, and its loop reads the plugin's mailbox.
-	waitsOnLoop
+	// The plugin's thread goes on reading its mailbox and running its loop, for a
+	// task that awaits or for a call that takes turns.
+	waitsOnMailbox
 )
 
 // parseMessage returns one of the types above.

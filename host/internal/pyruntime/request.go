@@ -94,7 +94,7 @@ func (r *Runtime) reply(m requestMessage, value any, err error) {
 	}
 	body, _ := json.Marshal(outcome) // text, booleans and schemas that were checked
 	box := m.id
-	if m.waits == waitsOnLoop {
+	if m.waits == waitsOnMailbox {
 		box = m.plugin
 	}
 	r.session.Post(box, formatHead(opReply, m.id, m.plugin, "-"), body)

@@ -53,10 +53,14 @@ func (c *call) waitsOn() []*request {
 	switch {
 	case c.host != nil:
 		return requestsOf(c.host.guests[:slices.Index(c.host.guests, c)+1])
-	case c.op == opThread || len(c.plugin.serving) == 0:
+	case c.op == opThread:
 		return c.requests
+	case c.op == opAsync:
+		return slices.Concat(c.requests, c.plugin.serving) // they hold up the thread that it needs
 	}
-	return slices.Concat(c.requests, c.plugin.serving) // they hold up the thread that it needs
+	// Calls that started out of turn after it may be above it on the thread's stack.
+	turns := c.queue.running
+	return append(requestsOf(turns[slices.Index(turns, c):]), c.plugin.serving...)
 }
 
 func requestsOf(calls []*call) (requests []*request) {

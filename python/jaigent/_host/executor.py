@@ -28,6 +28,31 @@ def is_async(value: object) -> bool:
     return type(value) is not str and (hasattr(type(value), "__await__") or hasattr(type(value), "__anext__"))
 
 
+def _number(message: bytes) -> int:
+    return int(message[:64].split()[1])
+
+
+def _outside_loop(function: Callable[[], None]) -> None:
+    """Call function with this thread's running event loop, if it has one, hidden."""
+    if (
+        (events := sys.modules.get("asyncio.events"))
+        and hasattr(events, "_get_running_loop")
+        and events._get_running_loop()
+    ):
+        from jaigent._host.loop import outside_loop
+
+        with outside_loop():
+            function()
+    else:
+        function()
+
+
+def _await_on_spare_loop(call: Call, awaitable: Any) -> None:
+    from jaigent._host.loop import run_on_spare_loop
+
+    run_on_spare_loop(call, awaitable)
+
+
 class Executor:
     """Made on the plugin's own thread, which reads the mailbox box.
 
@@ -47,6 +72,7 @@ class Executor:
         self.stop = b""
         self.loop: Loop | None = None
         self.pool: Pool | None = None
+        self._replies: dict[int, bytes] = {}
         self._handed_over: list[tuple[Call, Any, Context]] = []
 
     def serve_until(self, done: Callable[[], object]) -> None:
@@ -56,13 +82,20 @@ class Executor:
             if message and not self.accept_on_loop(message):
                 self._accept_off_loop(message)
 
+    def can_serve(self) -> bool:
+        """Say whether serve_until can be called: on the plugin's thread, and not from inside its loop."""
+        return get_ident() == self.thread and not (self.loop and self.loop.is_running())
+
+    def serve_until_reply(self, number: int) -> bytes:
+        _outside_loop(lambda: self.serve_until(lambda: number in self._replies))
+        return self._replies.pop(number)
+
     def accept_on_loop(self, message: bytes) -> bool:
         """Deal with a message, unless it needs the loop to be stopped first."""
         if message.startswith(b"async "):
             self.context.copy().run(self._start, message, self._await_on_loop)
-        elif message.startswith(b"reply "):
-            head, _, body = message.partition(b"\n")
-            self.awaited.pop(int(head.split()[1]))(body)
+        elif message.startswith(b"reply ") and (resolve := self.awaited.pop(_number(message), None)):
+            resolve(message.partition(b"\n")[2])
         elif message == b"resume":
             call, awaitable, context = self._handed_over.pop(0)
             context.run(self._await_on_loop, call, awaitable)
@@ -73,6 +106,8 @@ class Executor:
     def _accept_off_loop(self, message: bytes) -> None:
         if message.startswith(b"stop "):
             self.stop = message
+        elif message.startswith(b"reply "):
+            self._replies[_number(message)] = message
         else:
             self.take_turn(message)
 
@@ -90,13 +125,7 @@ class Executor:
 
     def run_while_waiting(self, message: bytes) -> None:
         """Run, to its end, a call that what this thread is waiting for depends on."""
-        if "asyncio.runners" in sys.modules:
-            from jaigent._host.loop import outside_loop
-
-            with outside_loop():
-                self._start(message, self._await_here, holds_thread=True)
-        else:
-            self._start(message, self._await_here, holds_thread=True)
+        _outside_loop(lambda: self._start(message, _await_on_spare_loop, holds_thread=True))
 
     def _start(self, message: bytes, await_it: Callable[[Call, Any], None], *, holds_thread: bool = False) -> None:
         head, _, body = message.partition(b"\n")
@@ -128,16 +157,6 @@ class Executor:
     def _hand_over(self, call: Call, awaitable: Any) -> None:
         self._handed_over.append((call, awaitable, copy_context()))
         link.post(self.box, b"resume")
-
-    def _await_here(self, call: Call, awaitable: Any) -> None:
-        if get_ident() == self.thread and not self.open_loop().is_running():
-            call.holds_thread = False
-            self.open_loop().start(call, awaitable, then_stop=True)
-            self.serve_until(lambda: call.ended)
-        else:
-            from jaigent._host.loop import run_on_spare_loop
-
-            run_on_spare_loop(call, awaitable)
 
     def open_loop(self) -> Loop:
         """Return the plugin's event loop, making it on first use. Only its thread calls this."""

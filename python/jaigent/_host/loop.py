@@ -64,11 +64,9 @@ class Loop:
         if self._inside_run:  # and not in a sync tool's own run_until_complete
             self.asyncio_loop.stop()
 
-    def start(self, call: Call, work: Work, *, then_stop: bool = False) -> None:
+    def start(self, call: Call, work: Work) -> None:
         """Have the loop await work and answer call."""
-        task = _start(self.asyncio_loop, call, work)
-        if then_stop:
-            task.add_done_callback(self._stop)
+        _start(self.asyncio_loop, call, work)
 
     def start_cleanup(self, work: Awaitable[object]) -> asyncio.Future[object]:
         task = asyncio.ensure_future(work, loop=self.asyncio_loop)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from jaigent._host.executor import Executor
 
 # How the asker waits; protocol.go explains these.
-_BLOCKED, _SERVING, _ON_LOOP = 0, 1, 2
+_BLOCKED, _SERVING, _ON_MAILBOX = 0, 1, 2
 
 _numbering = allocate_lock()
 _last_number = -1
@@ -58,23 +58,30 @@ def tell(message: bytes) -> None:
             paused.arm()
 
 
-def ask(executor: Executor, op: bytes, request: object = None, *, serving: bool = False) -> Any:
-    """Send a request and wait. With serving, run the calls that Go sends to this thread meanwhile."""
+def ask(executor: Executor, op: bytes, request: object = None, waits: int = _BLOCKED) -> Any:
+    """Send a request, and wait for its reply."""
     body, call = utf8(dumps(request, plain)), ownership.owner()
     paused = _pause()
     try:
-        number, waits = _new_number(), _SERVING if serving else _BLOCKED
+        number = _new_number()
         link.send(b"%b %d %d %d %d\n%b" % (op, number, executor.box, call.id if call else 0, waits, body))
-        while not (message := link.receive(number)).startswith(b"reply "):
-            executor.run_while_waiting(message)
+        reply = executor.serve_until_reply(number) if waits == _ON_MAILBOX else _await_reply(executor, number)
     finally:
         if paused:
             paused.arm()
-    return _value(message.partition(b"\n")[2])
+    return _value(reply.partition(b"\n")[2])
+
+
+def _await_reply(executor: Executor, number: int) -> bytes:
+    while not (message := link.receive(number)).startswith(b"reply "):
+        executor.run_while_waiting(message)
+    return message
 
 
 def call_tool(executor: Executor, request: dict[str, object], *, needs_plugin_thread: bool) -> Any:
     """Call a tool. If the plugin's thread is held up until that ends, this one stands in for it."""
+    if executor.can_serve():
+        return ask(executor, b"call", request, _ON_MAILBOX)
     call = ownership.owner()
     if get_ident() == executor.thread:
         serving = True
@@ -84,7 +91,7 @@ def call_tool(executor: Executor, request: dict[str, object], *, needs_plugin_th
         serving = ownership.blocks_on_this_thread(call)
     else:
         serving = call.holds_thread or call.waiting > 0
-    return ask(executor, b"call", request, serving=serving)
+    return ask(executor, b"call", request, _SERVING if serving else _BLOCKED)
 
 
 async def await_tool(executor: Executor, request: dict[str, object]) -> Any:
@@ -100,14 +107,13 @@ async def await_tool(executor: Executor, request: dict[str, object]) -> Any:
             reply.set_result(message)
 
     def wait_on_thread() -> None:
-        while not (message := link.receive(number)).startswith(b"reply "):
-            executor.run_while_waiting(message)
+        message = _await_reply(executor, number)
         if not loop.is_closed():
             loop.call_soon_threadsafe(resolve, message.partition(b"\n")[2])
 
     holds_thread = call is not None and call.holds_thread
     if executor.loop and loop is executor.loop.asyncio_loop and not holds_thread:
-        waits = _ON_LOOP
+        waits = _ON_MAILBOX
         executor.awaited[number] = resolve
     else:  # a loop of the tool's own, which does not read the plugin's mailbox
         waits = _SERVING if holds_thread or get_ident() == executor.thread else _BLOCKED
