@@ -17,13 +17,6 @@ func (g *gateway) listTools(x *exchange) *failure {
 	return nil
 }
 
-type toolResult struct {
-	Result     string          `json:"result"`
-	IsError    bool            `json:"is_error"`
-	Structured json.RawMessage `json:"structured,omitempty"`
-	Parts      []registry.Part `json:"parts,omitempty"`
-}
-
 // recordRefusal has the registry refuse a call that the key may not make, so
 // that it is recorded. The log names the tool only if there is one.
 func (x *exchange) recordRefusal(name string) {
@@ -66,6 +59,6 @@ func (g *gateway) callTool(x *exchange, name string) *failure {
 		return runFailure(x, err)
 	}
 	x.log("is_error", result.IsError)
-	x.respond(http.StatusOK, toolResult{result.Text, result.IsError, result.Structured, result.Parts})
+	x.respond(http.StatusOK, toolview.ResultOf(result))
 	return nil
 }

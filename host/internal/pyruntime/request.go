@@ -93,9 +93,9 @@ func (r *Runtime) reply(m requestMessage, value any, err error) {
 		outcome = map[string]any{"error": err.Error()}
 	}
 	body, _ := json.Marshal(outcome) // text, booleans and schemas that were checked
-	box := m.id
-	if m.waits == waitsOnMailbox {
-		box = m.plugin
+	box := m.plugin
+	if m.waits == waitsBlocked || m.waits == waitsServing {
+		box = m.id
 	}
 	r.session.Post(box, formatHead(opReply, m.id, m.plugin, "-"), body)
 }
