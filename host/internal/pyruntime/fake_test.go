@@ -238,11 +238,11 @@ func (py *fakePython) load(c *fakeCall) {
 		py.request(c, "lifespan", waitsBlocked, nil)
 	}
 	limit := py.lab.timeoutOf(name).Seconds()
-	for suffix, tool := range map[string]declaration{
+	for suffix, where := range map[string]placement{
 		"turn": {RunsOn: opTurn, Limit: 1}, "async": {RunsOn: opAsync, Limit: 1024},
 		"thread": {RunsOn: opThread, Limit: 3}, "single": {RunsOn: opAsync, Limit: 1},
 	} {
-		tool.Name, tool.Timeout, tool.Parameters = name+"_"+suffix, &limit, json.RawMessage(`{"type":"object"}`)
+		tool := declaration{Name: name + "_" + suffix, Timeout: &limit, Parameters: json.RawMessage(`{"type":"object"}`), placement: where}
 		py.request(c, "register", waitsBlocked, tool)
 	}
 	py.send("text %d\n", c.id)
