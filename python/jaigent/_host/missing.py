@@ -1,4 +1,4 @@
-"""Advise on a missing import. jaigent never installs anything itself."""
+"""Advise on a missing import or the wrong Python. jaigent never installs anything itself."""
 
 from __future__ import annotations
 
@@ -11,38 +11,77 @@ import sys
 import sysconfig
 import tokenize
 
+from jaigent._host.source import PLUGINS, Source
+
 # The inline script metadata of PEP 723.
 _BLOCK = re.compile(r"^# /// script[ \t]*\n((?:#(?: .*)?\n)+?)# ///[ \t]*$", re.MULTILINE)
 _ARRAY = re.compile(r"""^[ \t]*["']?dependencies["']?[ \t]*=[ \t]*\[""", re.MULTILINE)
+_REQUIRES = re.compile(r"""^[ \t]*["']?requires-python["']?[ \t]*=[ \t]*["']([^"'\n]*)["']""", re.MULTILINE)
+_SPECIFIER = re.compile(r"\s*([=!~<>]=|[<>])\s*(\d+(?:\.\d+)*)(\.\*|(?:a|b|rc)\d+)?\s*")
 _TOKEN = re.compile(r""""((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|#.*|(\])""")
 
 
-def advice(module: str, files: list[str], folder: str) -> str:
-    """Return what to do about it, for the end of an error message."""
+def advice(module: str, files: list[str], source: Source) -> str:
+    """Return what to do about a missing module, for the end of an error message."""
     top = module.partition(".")[0]
     if top.startswith("jaigent"):
         return ""
-    if os.path.isfile(os.path.join(folder, top, "__init__.py")) and files[-1].startswith(os.path.join(folder, top, "")):
-        return "; inside a plugin's package, write a relative import: from . import name"
-    if top.startswith("_") and os.path.exists(os.path.join(folder, top + ".py")):
-        return "; a helper can be reached only by an import statement"
-    if os.path.isfile(os.path.join(folder, top + ".py")):
+    if source.package and any(os.path.exists(os.path.join(source.package, top + end)) for end in (".py", "/")):
+        return f"; to import the plugin's own, write: from . import {top}"
+    beside = os.path.join(source.folder, top + ".py")
+    if os.path.isfile(beside) and beside != source.entry:
         return f"; to be importable, {top}.py must be named _{top}.py"
     for file in files:
-        try:
-            with tokenize.open(file) as source:
-                requirements = dependencies(source.read())
-        except (OSError, SyntaxError, ValueError):
-            continue
-        if requirements:
+        if requirements := dependencies(_header(file)):
             return "; install what the plugin needs with: " + install_command(requirements)
     return f"; install it for {sys.executable}, or choose another Python with JAIGENT_PYTHON"
 
 
-def dependencies(source: str) -> list[str]:
-    """Read the header's list of dependencies. Python 3.10 has no TOML parser."""
-    block = _BLOCK.search(source)
-    toml = "\n".join(line[2:] for line in block[1].splitlines()) if block else ""
+def name_clash(source: Source, message: str) -> str:
+    """Explain an error that comes of a name meaning another module than its author thought."""
+    for name, meaning in list(source.names.items()):
+        if meaning == PLUGINS + source.owner and f"'{meaning}" in message:
+            return f"; {name} is the plugin itself, since no module of that name is installed"
+        hidden = name in sys.stdlib_module_names and meaning == name and f"'{name}'" in message
+        if hidden and any(os.path.isfile(f"{folder}/{name}.py") for folder in source.paths):
+            return f"; {name} is the standard module, so rename the plugin's {name}.py"
+    return ""
+
+
+def unmet_python(file: str) -> str:
+    """Say so, for the end of an error message, if the header asks for another Python."""
+    wanted = _REQUIRES.search(_header(file))
+    if not wanted or satisfies(sys.version_info[:3], wanted[1]):
+        return ""
+    found = f"{sys.executable} is {sys.version.split()[0]}"
+    return f'; its requires-python is "{wanted[1]}" but {found}, so choose another Python with JAIGENT_PYTHON'
+
+
+def satisfies(version: tuple[int, ...], specifiers: str) -> bool:
+    """Compare a release with PEP 440 specifiers. One that cannot be read counts as met."""
+    for specifier in filter(None, map(_SPECIFIER.fullmatch, specifiers.split(","))):
+        operator, wanted = specifier[1], tuple(map(int, specifier[2].split(".")))
+        padded = wanted + (0,) * (len(version) - len(wanted))
+        equal = version[: len(wanted)] == wanted if specifier[3] == ".*" else version == padded
+        compatible = version >= padded and version[: len(wanted) - 1] == wanted[:-1]
+        outcomes = {"==": equal, "!=": not equal, "~=": compatible, "<": version < padded, ">": version > padded}
+        if not (outcomes | {"<=": version <= padded, ">=": version >= padded})[operator]:
+            return False
+    return True
+
+
+def _header(file: str) -> str:
+    """Return the TOML of a file's header, or "". Python 3.10 has no parser for it."""
+    try:
+        with tokenize.open(file) as source:
+            block = _BLOCK.search(source.read())
+    except (OSError, SyntaxError, ValueError):
+        return ""
+    return "\n".join(line[2:] for line in block[1].splitlines()) if block else ""
+
+
+def dependencies(toml: str) -> list[str]:
+    """Read a header's list of dependencies."""
     array = _ARRAY.search(toml)
     found = []
     for token in _TOKEN.finditer(toml, array.end()) if array else ():

@@ -7,7 +7,7 @@ import _signal  # type: ignore[import-not-found]
 import os
 import sys
 
-from jaigent._host import importer, link, ownership, shutdown
+from jaigent._host import finder, link, ownership, shutdown, streams
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,9 +17,8 @@ if TYPE_CHECKING:
 
 def prepare_process() -> None:
     sys.argv[:] = ["jaigent"]
-    # Descriptor 1 already leads to standard error; this keeps the lines in order.
-    sys.stderr.reconfigure(line_buffering=True, write_through=True)  # type: ignore[union-attr]
-    sys.stdout = sys.stderr
+    streams.install()
+    _put_virtualenv_on_path()
     if hasattr(sys, "set_int_max_str_digits"):
         sys.set_int_max_str_digits(0)
     if link.embedded:
@@ -33,10 +32,26 @@ def prepare_process() -> None:
             _signal.signal(getattr(_signal, name), lambda *_: None)  # as Go ignores them in-process
     _keep_signals()
     shutdown.patch_atexit()
-    importer.after_import("threading", ownership.patch_threading)
-    importer.after_import("concurrent.futures.thread", ownership.patch_executor)
-    importer.after_import("multiprocessing.pool", ownership.patch_thread_pool)
-    importer.after_import("multiprocessing.process", _patch_multiprocessing)
+    finder.after_import("threading", ownership.patch_threading)
+    finder.after_import("concurrent.futures.thread", ownership.patch_executor)
+    finder.after_import("multiprocessing.pool", ownership.patch_thread_pool)
+    finder.after_import("multiprocessing.process", _patch_multiprocessing)
+    finder.after_import("contextlib", streams.patch_contextlib)
+    finder.after_import("logging", _patch_logging)
+
+
+def _put_virtualenv_on_path() -> None:
+    """Let plugins run its programs by name. Go has its own copy of the environment."""
+    if sys.prefix != sys.base_prefix:
+        programs, path = sys.prefix + "/bin", os.environ.get("PATH", os.defpath)
+        if programs not in path.split(":"):
+            os.environ["PATH"] = f"{programs}:{path}" if path else programs
+
+
+def _patch_logging(logging: ModuleType) -> None:
+    from jaigent._host import loggers
+
+    loggers.patch(logging)
 
 
 def _patch_multiprocessing(process: ModuleType) -> None:
@@ -72,7 +87,7 @@ def _find_libraries_as_python_does() -> None:
         vars(ctypes)["_dlopen"] = open_library
 
     vars(_imp)["create_dynamic"] = create
-    importer.after_import("ctypes", patch_ctypes)
+    finder.after_import("ctypes", patch_ctypes)
 
 
 def _keep_signals() -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-from jaigent._host import importer
+from jaigent._host import finder, names
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,10 +17,9 @@ _SOURCE = """
 import marshal, sys
 exec(marshal.loads(code))
 vars(sys.modules["__main__"]).setdefault("code", code)
-from jaigent._host import importer, processes
-for spec in specs:
-    importer.adopt(importer.Source(spec))
-importer.after_import("multiprocessing.process", processes.patch)
+from jaigent._host import finder, names, processes
+names.restore(plugins)
+finder.after_import("multiprocessing.process", processes.patch)
 """
 
 
@@ -28,8 +27,10 @@ class Preparation:
     """Unpickling it, which a worker does before anything else, installs our importers."""
 
     def __reduce__(self) -> tuple[object, ...]:
-        specs = [source.spec for source in list(importer.known.values())]
-        return exec, (_SOURCE, {"__name__": "worker", "code": sys.modules["__main__"].code, "specs": specs})
+        return exec, (
+            _SOURCE,
+            {"__name__": "worker", "code": sys.modules["__main__"].code, "plugins": names.describe()},
+        )
 
 
 def patch(process: ModuleType) -> None:
@@ -41,7 +42,7 @@ def patch(process: ModuleType) -> None:
         return original(worker, parent_sentinel)
 
     process.BaseProcess._bootstrap = bootstrap
-    importer.after_import("multiprocessing.spawn", _send_preparation)
+    finder.after_import("multiprocessing.spawn", _send_preparation)
 
 
 def _die_when_closed(pipe: int) -> None:

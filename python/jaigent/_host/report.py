@@ -13,15 +13,18 @@ if TYPE_CHECKING:
     from types import FrameType
     from typing import Any
 
-    from jaigent._host.importer import Source
+    from jaigent._host.source import Source
+
+#: Python hides the frames of its import system too, unless ours come between them.
+_OURS = ("<jaigent", "<frozen importlib")
 
 
 def failed_call(source: Source, tool: str, error: BaseException) -> str:
     text = describe_failure(tool, error)
     if isinstance(error, ToolError):
         return text
-    if source.tracebacks:
-        print(_traceback(source, error), file=sys.stderr)
+    if source.tracebacks and (traceback := _traceback(error)):
+        print(traceback, file=sys.__stderr__)
     if place := _raised_at(source, error):
         text += f" ({place[0].removeprefix(source.folder + '/')}:{place[1]})"
     return text + _advice(source, error)
@@ -29,24 +32,27 @@ def failed_call(source: Source, tool: str, error: BaseException) -> str:
 
 def failed_load(source: Source, error: BaseException) -> str:
     """Return the failure as the JSON that Go expects."""
+    from jaigent._host.missing import unmet_python
+
     place, message = _raised_at(source, error), describe(error)
     code = getattr(_unwrap(source.subject), "__code__", None)
-    if isinstance(error, SyntaxError) and _is_own(source, error.filename or ""):
+    if isinstance(error, SyntaxError) and source.owns(error.filename or ""):
         place, message = (error.filename or "", error.lineno or 1), f"{type(error).__name__}: {error.msg}"
-    elif place is None and code and _is_own(source, code.co_filename):
+    elif place is None and code and source.owns(code.co_filename):
         place = code.co_filename, code.co_firstlineno
         if isinstance(error, TypeError) and code.co_name == "register":
             parameters = ", ".join(code.co_varnames[: code.co_argcount + code.co_kwonlyargcount])
             message = f"register({parameters}) has the wrong signature; want register(registry, settings)"
     file, line = place or (source.entry, 1)
-    traceback = _traceback(source, error) if source.tracebacks else ""
-    return dumps({"file": file, "line": line, "message": message + _advice(source, error), "traceback": traceback})
+    traceback = _traceback(error) if source.tracebacks else ""
+    message += unmet_python(source.entry) or _advice(source, error)  # installing for the wrong Python would not help
+    return dumps({"file": file, "line": line, "message": message, "traceback": traceback})
 
 
 def position(source: Source, frames: list[FrameType]) -> dict[str, object]:
     """Return the first of frames that is in the author's files."""
     for frame in frames:
-        if _is_own(source, frame.f_code.co_filename):
+        if source.owns(frame.f_code.co_filename):
             return {"file": frame.f_code.co_filename, "line": frame.f_lineno}
     return {}
 
@@ -55,40 +61,38 @@ def _unwrap(function: Any) -> Any:
     return _unwrap(function.__wrapped__) if hasattr(function, "__wrapped__") else function
 
 
-def _is_own(source: Source, file: str) -> bool:
-    return file.startswith(source.folder + "/")
-
-
 def _raised_at(source: Source, error: BaseException) -> tuple[str, int] | None:
     place, traceback = None, error.__traceback__
     while traceback:
-        if _is_own(source, file := traceback.tb_frame.f_code.co_filename):
+        if source.owns(file := traceback.tb_frame.f_code.co_filename):
             place = file, traceback.tb_lineno
         traceback = traceback.tb_next
     return place
 
 
 def _advice(source: Source, error: BaseException) -> str:
-    if not isinstance(error, ModuleNotFoundError):
+    if not isinstance(error, (ImportError, AttributeError)):
         return ""
-    from jaigent._host.missing import advice
+    from jaigent._host import missing
 
+    if not isinstance(error, ModuleNotFoundError):
+        return missing.name_clash(source, describe(error))
     place = _raised_at(source, error)
-    return advice(error.name or "", [place[0], source.entry] if place else [source.entry], source.folder)
+    files = [place[0], source.entry] if place else [source.entry]
+    return missing.advice(error.name or "", files, source) or missing.name_clash(source, describe(error))
 
 
-def _traceback(source: Source, error: BaseException) -> str:
-    """Format the error with only the author's frames, or return "" if it has none."""
+def _traceback(error: BaseException) -> str:
+    """Format the error without jaigent's frames, or return "" if it has no others."""
     import linecache
     import traceback
 
-    if _raised_at(source, error) is None and not isinstance(error, SyntaxError):
-        return ""
     linecache.checkcache()
     whole = traceback.TracebackException.from_exception(error)
-    pending = [whole]
+    pending, has_frames = [whole], False
     while pending:
         part = pending.pop()
-        part.stack[:] = [frame for frame in part.stack if _is_own(source, frame.filename)]
+        part.stack[:] = [frame for frame in part.stack if not frame.filename.startswith(_OURS)]
+        has_frames = has_frames or bool(part.stack)
         pending += filter(None, [part.__cause__, part.__context__, *(getattr(part, "exceptions", None) or ())])
-    return "".join(whole.format()).rstrip()
+    return "".join(whole.format()).rstrip() if has_frames or isinstance(error, SyntaxError) else ""

@@ -9,8 +9,9 @@ import sys
 from _io import _IOBase
 from _thread import allocate_lock, get_ident, start_new_thread
 
+from jaigent._host import importer
 from jaigent._host.executor import Executor, is_async
-from jaigent._host.importer import HELPERS, PLUGINS
+from jaigent._host.source import author_of
 from jaigent._results import describe
 
 TYPE_CHECKING = False
@@ -29,6 +30,8 @@ _UNWIND_TIME, _TASK_CLEANUP_TIME = 1, 3
 _handlers: dict[int, list[Handler]] = {}
 #: How to unload each plugin that has stopped and has not been collected yet.
 _stopped: list[Callable[[], None]] = []
+#: Files that plugins have opened on a standard descriptor, which collecting them would close.
+_standard_files: set[Any] = set()
 _collecting = allocate_lock()
 _register, _unregister = atexit.register, atexit.unregister
 
@@ -42,7 +45,7 @@ def patch_atexit() -> None:
 
     def register(function: Callable[..., object], /, *args: object, **kwargs: object) -> object:
         handlers = _handlers.get(get_ident())
-        if handlers is None or not str(sys._getframe(1).f_globals.get("__name__")).startswith((PLUGINS, HELPERS)):
+        if handlers is None or not author_of(sys._getframe(1).f_globals):
             return _register(function, *args, **kwargs)
         handlers.append((function, args, kwargs))
         return function
@@ -78,6 +81,7 @@ def stop_plugin(executor: Executor, lifespan: Lifespan | None, handlers: list[Ha
 
         _clean_up("background task", executor, cancel_tasks, _TASK_CLEANUP_TIME)
         executor.close_loop()
+    _clean_up("clean-up", None, importer.retire, executor.source, exiting=executor.stop.split()[-1] == b"exit")
 
 
 def _run_handlers(handlers: list[Handler], executor: Executor | None) -> None:
@@ -143,6 +147,7 @@ def _finalise(files: list[Any]) -> None:
     buffer, archive or shelf on top of it has written its last bytes.
     """
     _each(files, _flush)
+    _each(files, _keep_if_standard)
     _each(_take_stopped(), lambda unload: unload())
     # typing's caches would keep the plugins' classes, and through them their modules.
     _each(getattr(sys.modules.get("typing"), "_cleanups", []), lambda clear: clear())
@@ -170,6 +175,13 @@ def _each(items: list[Any], action: Callable[[Any], object]) -> None:
 def _flush(file: Any) -> None:
     if file.writable():  # flushing a reader would wait for a thread that is reading
         file.flush()
+
+
+def _keep_if_standard(file: Any) -> None:
+    binary = getattr(file, "buffer", file)
+    raw = getattr(binary, "raw", binary)
+    if raw.closefd and raw.fileno() <= 2:
+        _standard_files.add(file)
 
 
 def _close(file: Any) -> None:

@@ -1,0 +1,61 @@
+"""Keep track of which plugin has added each entry of sys.path."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from jaigent._host.source import Source, known
+
+#: sys.path as it was last looked at.
+_seen: list[str] = []
+#: The folder behind each entry of sys.path that a plugin has added for modules of its own.
+folder_of: dict[str, str] = {}
+
+
+def note_path(source: Source | None) -> None:
+    """Put the changes to sys.path since the last time down to a plugin, or to none."""
+    if sys.path == _seen:
+        return
+    now, before = list(sys.path), list(_seen)
+    _seen[:] = now
+    if source is None:
+        return
+    for entry in now:
+        if entry in before:
+            before.remove(entry)
+        elif isinstance(entry, str):
+            source.added.append(entry)
+            if not _holds_libraries(entry):
+                folder_of[entry] = os.path.abspath(entry)
+    for entry in before:
+        if entry in source.added:
+            source.added.remove(entry)
+    # Those that it has taken off again come last: the modules from there may have more to import.
+    folders = [folder_of[entry] for entry in now if entry in source.added and entry in folder_of]
+    source.paths[:] = dict.fromkeys(folders + source.paths)
+    source.names = {name: meaning for name, meaning in source.names.items() if meaning != name}
+
+
+def _holds_libraries(entry: str) -> bool:
+    """Say whether a folder was filled by an installer. Libraries are shared, wherever they are."""
+    try:
+        return any(name.endswith(".dist-info") for name in os.listdir(entry or "."))
+    except OSError:
+        return False
+
+
+def outside_folders() -> list[str]:
+    """Return the folders on sys.path that plugins have added, but for those among the plugins' own files."""
+    folders = [folder_of[entry] for entry in sys.path if entry in folder_of]
+    return [folder for folder in folders if not any(source.owns(folder + "/") for source in list(known.values()))]
+
+
+def shared_path() -> list[str]:
+    """Return sys.path without one occurrence of each entry that a plugin has added for itself."""
+    path = list(sys.path)
+    for source in list(known.values()):
+        for entry in source.added:
+            if entry in folder_of and entry in path and not source.stopped:
+                path.remove(entry)
+    return path
