@@ -42,7 +42,7 @@ assert utils.VERSION != "broken"
 def NAME():
     import late
     from utils import VERSION
-    return f"{VERSION} {late.WHO} {sys.modules['NAME_by_hand'].VERSION}"
+    return f"{min(VERSION, utils.VERSION)} {late.WHO} {sys.modules['NAME_by_hand'].VERSION}"
 
 @tool
 def NAME_log():
@@ -90,7 +90,7 @@ func TestReloadLeavesNothingBehind(t *testing.T) {
 		s.want("leftovers", "{}", bothLoaded)
 
 		for _, name := range names {
-			s.save(u, ".jaigent/plugins/"+name+"/utils.py", "VERSION = 2")
+			s.save(u, ".jaigent/plugins/"+name+"/utils.py", "VERSION = 2 # longer, for Python's own cache")
 			eventually(name, "2 "+name+" 2")
 			s.call(name+"_log", "{}")
 			if got := []string{u.read(name + "1.log"), u.read(name + "2.log"), u.read(name + ".log")}; !slices.Equal(got, []string{"", "logged\n", "logged\n"}) {

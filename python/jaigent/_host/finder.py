@@ -8,6 +8,7 @@ from _frozen_importlib import ModuleSpec
 from _frozen_importlib_external import PathFinder, SourceFileLoader, spec_from_file_location
 from _imp import source_hash
 
+from jaigent._host import streams
 from jaigent._host.source import HELPERS, PLUGINS, PREFIXES, Source, known
 
 TYPE_CHECKING = False
@@ -47,6 +48,7 @@ class Loader(SourceFileLoader):
         return self.code_of(self.get_data(self.path))
 
     def code_of(self, source: bytes) -> CodeType:
+        streams.guard_descriptors(source)
         cache_dir = self.jaigent_source.spec["cache"]
         key = int.from_bytes(self.path.encode("utf-8", "surrogateescape"), "big") % (2**61 - 31)
         cache = f"{cache_dir}/plugin-{key:x}-{sys.hexversion:x}{sys.abiflags}{sys.flags.optimize}"

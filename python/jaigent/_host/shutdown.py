@@ -30,8 +30,6 @@ _UNWIND_TIME, _TASK_CLEANUP_TIME = 1, 3
 _handlers: dict[int, list[Handler]] = {}
 #: How to unload each plugin that has stopped and has not been collected yet.
 _stopped: list[Callable[[], None]] = []
-#: Files that plugins have opened on a standard descriptor, which collecting them would close.
-_standard_files: set[Any] = set()
 _collecting = allocate_lock()
 _register, _unregister = atexit.register, atexit.unregister
 
@@ -147,7 +145,6 @@ def _finalise(files: list[Any]) -> None:
     buffer, archive or shelf on top of it has written its last bytes.
     """
     _each(files, _flush)
-    _each(files, _keep_if_standard)
     _each(_take_stopped(), lambda unload: unload())
     # typing's caches would keep the plugins' classes, and through them their modules.
     _each(getattr(sys.modules.get("typing"), "_cleanups", []), lambda clear: clear())
@@ -175,13 +172,6 @@ def _each(items: list[Any], action: Callable[[Any], object]) -> None:
 def _flush(file: Any) -> None:
     if file.writable():  # flushing a reader would wait for a thread that is reading
         file.flush()
-
-
-def _keep_if_standard(file: Any) -> None:
-    binary = getattr(file, "buffer", file)
-    raw = getattr(binary, "raw", binary)
-    if raw.closefd and raw.fileno() <= 2:
-        _standard_files.add(file)
 
 
 def _close(file: Any) -> None:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 #: directly takes half as long as importing them.
 CORE = (
     *(".errors", ".config", "._tool", ".tools.base", ".tools", "", "._json", "._results", "._host", "._host.link"),
-    *("._host.source", "._host.finder", "._host.streams", "._host.importer"),
+    *("._host.source", "._host.streams", "._host.finder", "._host.importer"),
     *("._host.call", "._host.ownership", "._host.executor", "._host.requests", "._host.shutdown"),
     *("._host.proxy", "._host.plugin", "._host.prepare", "._host.control", ".tools.sandbox"),
 )

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-import os
+import _io
+import builtins
 import sys
 from _io import BufferedReader, BufferedWriter, FileIO, TextIOWrapper
 
@@ -55,14 +56,23 @@ def install() -> None:
     for name, stream in zip(NAMES, _settled, strict=True):
         vars(stream)["mode"] = "r" if name == "stdin" else "w"
         vars(sys)[name] = vars(sys)[f"__{name}__"] = stream
-    fdopen = os.fdopen
 
-    def keep_open(fd: int, *args: Any, **options: Any) -> Any:
-        if fd in (0, 1, 2) and len(args) < 6:  # closefd would be the sixth
-            options["closefd"] = False
-        return fdopen(fd, *args, **options)
 
-    vars(os)["fdopen"] = keep_open
+def guard_descriptors(code: bytes) -> None:
+    """If code may open a standard descriptor, see to it that closing that file leaves the descriptor open."""
+    if any(word in code for word in (b"fileno(", b"open(0", b"open(1", b"open(2")):
+        import io
+
+        for module in (builtins, io):  # os.fdopen calls the second
+            if module.open is _io.open:
+                vars(module)["open"] = _open
+
+
+@staticmethod  # type: ignore[misc]  # like the built-in, it does not become a method in a class
+def _open(file: Any, *args: Any, **options: Any) -> Any:
+    if type(file) is int and file <= 2 and len(args) < 6:  # closefd would be the sixth
+        options["closefd"] = False
+    return _io.open(file, *args, **options)
 
 
 def current() -> list[Any]:
