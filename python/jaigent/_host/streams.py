@@ -50,9 +50,10 @@ class _Text(TextIOWrapper):
 
 def install() -> None:
     # Descriptor 1 already leads to standard error; one stream for both keeps the lines in order.
-    raw = FileIO(2, "w", closefd=False)
-    output = _Text(_Output(raw), "utf-8", "backslashreplace", line_buffering=True)
-    _settled[:] = _Text(_Input(FileIO(0, closefd=False)), "utf-8"), output, output
+    raw_input, raw_output = FileIO(0, closefd=False), FileIO(2, "w", closefd=False)
+    raw_input.name, raw_output.name = "<stdin>", "<stderr>"
+    output = _Text(_Output(raw_output), "utf-8", "backslashreplace", line_buffering=True)
+    _settled[:] = _Text(_Input(raw_input), "utf-8"), output, output
     for name, stream in zip(NAMES, _settled, strict=True):
         vars(stream)["mode"] = "r" if name == "stdin" else "w"
         vars(sys)[name] = vars(sys)[f"__{name}__"] = stream
