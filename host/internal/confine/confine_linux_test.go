@@ -1,0 +1,295 @@
+//go:build amd64 || arm64
+
+package confine
+
+import (
+	"bufio"
+	"encoding/pem"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/creack/pty"
+)
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+// fixture returns a Python with pandas, and a grant in a new workspace.
+func fixture(t testing.TB) (string, Grant) {
+	if err := Kernel().Err; err != nil {
+		t.Skip(err)
+	}
+	prefix := os.Getenv("JAIGENT_TEST_DATA_LIBRARIES")
+	if prefix == "" {
+		t.Skip("JAIGENT_TEST_DATA_LIBRARIES is not set")
+	}
+	python, root := prefix+"/bin/python", realPath(t.TempDir())
+	for _, name := range []string{"work/in/a", "work/private", "home/secrets.env", "home/plugins/p.py", "temp/a", "work/vendor/x/.git/config"} {
+		check(os.MkdirAll(filepath.Dir(root+"/"+name), 0o755))
+		check(os.WriteFile(root+"/"+name, []byte("text"), 0o644))
+	}
+	return python, Grant{Workspace: root + "/work", Temp: root + "/temp", Read: []string{"in"},
+		Own: append(PythonPaths(python), root+"/home/plugins/p.py"), Homes: []string{root + "/home"},
+		Hidden: []Place{{root + "/home/secrets.env", "a store"}}, Closed: []Place{{root + "/work/src/pkg", "another plugin's code"}}}
+}
+
+const prelude = `
+import os, sys, socket, subprocess, tempfile
+def denied(code):
+    try: exec(code)
+    except OSError as e: assert e.errno in (1, 13, 18, 25, 97, 100), (code, e)
+    else: raise SystemExit("allowed: " + code)
+`
+
+func command(python string, g Grant, code string) *exec.Cmd {
+	cmd := exec.Command(python, "-c", prelude+code)
+	cmd.Dir, cmd.Env = g.Workspace, HarmlessEnv([]string{"PATH=/usr/bin:/bin", "TOKEN=secret"})
+	return cmd
+}
+
+func run(python string, g Grant, code string) (string, error) {
+	cmd := command(python, g, code)
+	check(g.Wrap(cmd))
+	out, err := cmd.CombinedOutput()
+	return string(out), err
+}
+
+func TestConfined(t *testing.T) {
+	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "hello") }))
+	defer server.Close()
+	certificate := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+	socket := t.TempDir() + "/s"
+	defer must(net.Listen("unix", socket)).Close()
+	noUnix := fmt.Sprintf("\ndenied(%q)\ndenied('socket.socketpair(type=socket.SOCK_DGRAM)')\n", fmt.Sprintf("socket.socket(socket.AF_UNIX).connect(%q)", socket))
+	const noChanges = `
+for code in ["open('in/a','w')", "open('in/new','w')", "os.remove('in/a')", "os.truncate('in/a',0)", "os.mkdir('in/d')",
+        "os.open('in/a',os.O_RDONLY|os.O_TRUNC)", "os.open('private',3|os.O_TRUNC)", "os.link('in/a',os.environ['TMPDIR']+'/l')"]: denied(code)
+assert open('in/a').read() == 'text'
+`
+	const noMetadata = `
+for code in ["os.chmod('in/a',0o600)", "os.chown('in/a',os.getuid(),-1)", "os.utime('in/a')", "os.setxattr('in/a','user.a',b'')",
+        "os.fchmod(os.open('in/a',0),0o600)", "import fcntl; fcntl.ioctl(os.open('in/a',0),0x40086602,bytes(8))"]: denied(code)
+`
+	for _, c := range []struct {
+		name  string
+		grant func(*Grant)
+		code  string
+	}{
+		{"libraries", func(*Grant) {}, `
+import asyncio, sqlite3, multiprocessing, numpy, pandas, zoneinfo
+assert numpy.linalg.det(numpy.eye(3)) == 1
+path = tempfile.mkdtemp()
+db = sqlite3.connect(path + '/db'); db.execute('pragma journal_mode=wal')
+pandas.DataFrame({'a': [1, 2]}).to_sql('t', db)
+assert db.execute('select sum(a) from t').fetchone() == (3,)
+async def main(): return await (await asyncio.create_subprocess_exec('true')).wait()
+assert asyncio.run(main()) == 0
+ours, theirs = multiprocessing.Pipe()
+multiprocessing.get_context('spawn').Process(target=theirs.send, args=(7,)).start()
+assert ours.poll(60) and ours.recv() == 7`},
+		{"pool", func(g *Grant) { g.Write = []string{"/dev/shm"} }, `
+import multiprocessing
+with multiprocessing.get_context('spawn').Pool(2) as pool: assert pool.map(abs, [-1, -2]) == [1, 2]`},
+		{"nothing else", func(*Grant) {}, noChanges + noMetadata + noUnix + `
+for code in ["open('private')", "os.listdir('.')", "open('../home/secrets.env')", "open(f'/proc/{os.getppid()}/environ')",
+        "socket.socket()", "socket.socket(type=socket.SOCK_DGRAM)"]: denied(code)
+assert open('../home/plugins/p.py').read() == 'text' and 'TOKEN' not in os.environ
+assert subprocess.check_output(['cat', 'in/a']) == b'text'
+for script in ['cat private', 'echo > in/a', 'chmod 600 in/a']: assert subprocess.run(script, shell=True).returncode
+assert int(open('/proc/self/status').read().split('CapPrm:')[1].split()[0], 16) in (0, 2)`},
+		{"write", func(g *Grant) { g.Write = []string{"out/new"} }, noChanges + `
+import shutil
+shutil.copy2('in/a', 'out/new/a'); open('out/new/a', 'w').close()
+os.rename(tempfile.mkstemp()[1], 'out/new/b')
+os.symlink('../../private', 'out/new/link'); denied("open('out/new/link')")`},
+		{"read-only", func(g *Grant) { g.Read, g.Write, g.ReadOnly = nil, []string{"in"}, true }, noChanges + noMetadata + "tempfile.TemporaryFile().write(b'a')"},
+		{"network", func(g *Grant) { g.Network = true }, noUnix + fmt.Sprintf(`
+import ssl, urllib.request
+assert socket.gethostbyname('localhost') == '127.0.0.1'
+assert urllib.request.urlopen(%q, context=ssl.create_default_context(cadata=%q)).read() == b'hello'`, server.URL, certificate)},
+	} {
+		for _, level := range []int{0, 2} {
+			t.Run(fmt.Sprint(c.name, "/", level), func(t *testing.T) {
+				python, g := fixture(t)
+				g.MaxLevel = level
+				c.grant(&g)
+				if out, err := run(python, g, c.code); err != nil {
+					t.Errorf("%v\n%s", err, out)
+				}
+			})
+		}
+	}
+}
+
+func TestSignalsFollowTheLevel(t *testing.T) {
+	python, g := fixture(t)
+	for level, open := range map[int]bool{2: true, 0: Kernel().Level < levelSignals} {
+		g.MaxLevel = level
+		if out, err := run(python, g, "os.kill(os.getppid(), 0)"); (err == nil) != open {
+			t.Errorf("level %d: %v\n%s", level, err, out)
+		}
+	}
+}
+
+func TestAsOrdinaryUser(t *testing.T) {
+	python, _ := fixture(t)
+	if os.Getuid() != 0 {
+		t.Skip("the other tests already run as one")
+	}
+	nobody := &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}
+	probe := exec.Command(python, "-V")
+	probe.SysProcAttr = nobody
+	if err := probe.Run(); err != nil {
+		t.Skipf("an ordinary user cannot run the test's Python: %v", err)
+	}
+	cmd := exec.Command("/proc/self/exe", "-test.v", "-test.run=TestConfined|TestSignals|TestInherited")
+	cmd.Dir, cmd.Env, cmd.SysProcAttr = "/", append(os.Environ(), "TMPDIR=/tmp"), nobody
+	if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), "--- PASS: TestConfined/libraries/2") {
+		t.Errorf("%v\n%s", err, out)
+	}
+}
+
+func TestInherited(t *testing.T) {
+	python, g := fixture(t)
+	terminal, tty, err := pty.Open()
+	check(err)
+	defer terminal.Close()
+	defer tty.Close()
+	stray := must(syscall.Dup(int(tty.Fd()))) // as a shell can leave one open
+	defer syscall.Close(stray)
+	reader, writer, err := os.Pipe()
+	check(err)
+	defer reader.Close()
+	cmd := command(python, g, `
+import time
+for fd in 3, 4, 5: os.write(fd, b'%d' % fd)
+print([fd for fd in range(256) if os.isatty(fd)], os.getsid(0) == os.getpid(), os.environ['GODEBUG'], file=open(3, 'w', closefd=False), flush=True)
+time.sleep(60)`)
+	cmd.Env = append(cmd.Env, "GODEBUG=inittrace=1")
+	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = tty, tty, []*os.File{writer, writer, writer}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+	check(g.Wrap(cmd))
+	for _, entry := range cmd.Env {
+		if !strings.HasPrefix(entry, envPrefix) {
+			t.Errorf("the launcher sees %s", entry)
+		}
+	}
+	lines := make(chan string)
+	var start func()
+	start = func() {
+		runtime.LockOSThread() // the thread ends with the goroutine, as if the parent had died
+		if syscall.Gettid() == os.Getpid() {
+			go start() // Go never ends the main thread
+			time.Sleep(time.Second)
+			runtime.UnlockOSThread()
+			return
+		}
+		check(cmd.Start())
+		writer.Close()
+		line, _ := bufio.NewReader(reader).ReadString('\n')
+		lines <- line
+	}
+	go start()
+	if line := <-lines; line != "345[] True inittrace=1\n" {
+		t.Errorf("the child wrote %q", line)
+	}
+	if err := cmd.Wait(); err == nil || err.Error() != "signal: killed" {
+		t.Errorf("the child ended with %v", err)
+	}
+}
+
+func TestExplain(t *testing.T) {
+	python, g := fixture(t)
+	for code, want := range map[string]string{
+		"open('private')":               `add read = ["private"]`,
+		"open('in/new', 'w')":           `add write = ["in"]`,
+		"open('in/a', 'w')":             `add write = ["in/a"]`,
+		"open('new', 'w')":              "write into a folder",
+		"open('../home/secrets.env')":   "no permission allows this",
+		"socket.socket()":               "network = true under",
+		"socket.socket(socket.AF_UNIX)": "Unix sockets",
+		"os.chmod('in/a', 0)":           "mode, owner or times",
+		"open('missing')":               "",
+
+		"import multiprocessing as m; m.Lock()": `add write = ["/dev/shm"]`,
+	} {
+		out, _ := run(python, g, code)
+		if got := g.Explain(out); !strings.Contains(got, want) || want == "" && got != "" {
+			t.Errorf("%s: got %q, want %q, from\n%s", code, got, want, out)
+		}
+	}
+}
+
+func TestCheck(t *testing.T) {
+	_, g := fixture(t)
+	check(os.Symlink("../home", g.Workspace+"/link"))
+	check(os.Symlink(".git/hooks", g.Workspace+"/dangling"))
+	for name, want := range map[string]string{
+		"out": "", "in/a": "", "src/other": "", ".github": "",
+		".": `such as "data"`, "..": "jaigent's home", "link/new": "jaigent's home", "dangling": ".git folder", ".venv/lib": ".venv folder",
+		"vendor": `holds "vendor/x/.git"`, "vendor/x/.git/hooks": ".git folder", "src": "another plugin", "/usr/lib/x": "the system",
+	} {
+		g.Write = []string{name}
+		if err := g.Check(); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+			t.Errorf("write %s: got %v, want %q", name, err, want)
+		}
+	}
+	g.Write = nil
+	for name, ok := range map[string]bool{".": true, ".git": true, "link": false, "/": false, "/dev": false} {
+		g.Read = []string{name}
+		if err := g.Check(); (err == nil) != ok {
+			t.Errorf("read %s: %v", name, err)
+		}
+	}
+	g.Read, g.Own = nil, []string{"link/secrets.env"}
+	if g.Check() == nil {
+		t.Error("a plugin's own file may be a store")
+	}
+}
+
+func TestVirtualenv(t *testing.T) {
+	python, g := fixture(t)
+	venv := g.Workspace + "/.venv"
+	must(exec.Command(python, "-m", "venv", "--without-pip", venv).Output())
+	check(os.RemoveAll(venv + "/lib64"))
+	check(os.Symlink("../vendor", venv+"/lib64"))
+	g.Own = PythonPaths(venv + "/bin/python")
+	if out, err := run(venv+"/bin/python", g, "import ssl; assert sys.prefix.endswith('.venv'); denied('os.listdir(\"vendor\")')"); err != nil {
+		t.Errorf("%v\n%s", err, out)
+	}
+}
+
+func BenchmarkStart(b *testing.B) {
+	python, g := fixture(b)
+	for _, confined := range []bool{false, true} {
+		b.Run(fmt.Sprint("confined=", confined), func(b *testing.B) {
+			for b.Loop() {
+				cmd := exec.Command(python, "-V")
+				cmd.Stderr = io.Discard
+				if confined {
+					check(g.Wrap(cmd))
+				}
+				check(cmd.Run())
+			}
+		})
+	}
+}
