@@ -31,6 +31,8 @@ type File struct {
 	stamp   string   // changes whenever its code or a helper's does
 	problem error    // why it cannot be loaded
 
+	declaration // once it has been read
+
 	shadowed bool // it is the user's, and is loaded for its hooks alone
 }
 

@@ -92,6 +92,9 @@ func (s *Set) survey() []File {
 		}
 		s.readHooks()
 		judge, winners := newJudge(s.cfg), make(map[string]File)
+		for i := range files {
+			files[i].read()
+		}
 		for _, f := range files {
 			// An untrusted plugin shadows nothing: a project cannot turn off the user's.
 			if err := judge.plugin(f); err != nil {

@@ -19,16 +19,23 @@ type loadPass struct {
 	marker       *marker
 	noPython     error                        // reported once
 	loaded       map[string]*pyruntime.Plugin // by key
+	processes    map[string]process           // by key: started, and not yet come to
 }
 
 func newLoadPass(s *Set, wanted []File) *loadPass {
 	return &loadPass{
 		set: s, wanted: wanted, late: s.python.Executable != "",
 		crashMarkers: findCrashMarkers(s.cfg, wanted), loaded: make(map[string]*pyruntime.Plugin),
+		processes: make(map[string]process),
 	}
 }
 
-func (p *loadPass) finish() { p.marker.remove() }
+func (p *loadPass) finish() {
+	p.marker.remove()
+	for _, own := range p.processes {
+		own.end(context.Canceled)
+	}
+}
 
 // run loads each plugin that is due, or that retry picks. When one takes Python
 // down, those that were lost with it are loaded again into the next; that ends,
@@ -36,14 +43,21 @@ func (p *loadPass) finish() { p.marker.remove() }
 func (p *loadPass) run(ctx context.Context, retry func(*entry) bool) error {
 	s := p.set
 	tries := make(map[string]int)
-	for i := 0; i < len(p.wanted); i++ {
-		f := p.wanted[i]
+	due := func(f File) bool {
 		s.mu.Lock()
+		defer s.mu.Unlock()
 		e := s.entries[f.key()]
 		changed := e == nil || e.file.Path != f.Path || e.file.stamp != f.stamp
-		due := changed || e.isLost() || tries[f.key()] == 0 && retry(e)
-		s.mu.Unlock()
-		if !due {
+		return changed || e.isLost() || tries[f.key()] == 0 && retry(e)
+	}
+	for _, f := range p.wanted {
+		if s.cfg.ownProcess(f) && f.refusal() == nil && due(f) {
+			p.processes[f.key()] = p.startProcess(ctx, f)
+		}
+	}
+	for i := 0; i < len(p.wanted); i++ {
+		f := p.wanted[i]
+		if !due(f) {
 			continue
 		}
 		tries[f.key()]++
@@ -55,14 +69,14 @@ func (p *loadPass) run(ctx context.Context, retry func(*entry) bool) error {
 			return ctx.Err()
 		}
 		failure, _ := errors.AsType[*pyruntime.LoadError](err)
-		crashed := failure != nil && failure.Crashed
+		crashed := failure != nil && failure.Crashed && !s.cfg.ownProcess(f)
 		if crashed {
 			i = -1
 		}
 		if crashed && failure.OthersRan && tries[f.key()] == 1 {
 			continue // another plugin may be the cause, so this one gets a second try
 		}
-		if s.record(f, loaded, failure, took) && p.noPython == nil {
+		if s.record(f, loaded, failure, took) && (p.noPython == nil || s.cfg.ownProcess(f)) {
 			s.announce(f)
 		}
 		if loaded != nil {
@@ -81,8 +95,10 @@ func (p *loadPass) load(ctx context.Context, f File) (*pyruntime.Plugin, time.Du
 		Message: "it crashed or froze jaigent while loading last time; change the file, or retry with: jaigent plugins check " + f.Name,
 	}
 	switch {
-	case f.problem != nil:
-		return nil, 0, &pyruntime.LoadError{Message: f.problem.Error()}
+	case f.refusal() != nil:
+		return nil, 0, f.refusal()
+	case cfg.ownProcess(f):
+		return p.loadInProcess(ctx, f)
 	case markers.confirmed() && !checking:
 		return nil, 0, crashedBefore
 	}
@@ -142,7 +158,7 @@ func (p *loadPass) runtime(ctx context.Context, own bool) (runtime *pyruntime.Ru
 		if previous == nil {
 			pyruntime.WarmUp()
 		}
-		err = s.awaitReady(ctx, runtime)
+		err = s.awaitReady(ctx, runtime, s.python.Executable)
 	}
 	if p.noPython = err; err != nil && ctx.Err() == nil {
 		s.cfg.Notify("plugins skipped: " + err.Error())
@@ -155,6 +171,7 @@ func (p *loadPass) spec(f File) pyruntime.LoadSpec {
 	spec := pyruntime.LoadSpec{
 		Owner: f.Scope + "_" + strings.ReplaceAll(f.Name, ".", "-"), Entry: f.entry, Folder: filepath.Dir(f.Path),
 		Cache: cfg.environment().BytecodeDir(), Settings: cfg.Settings, Tracebacks: cfg.Tracebacks, Late: p.late,
+		Args: f.header.Args,
 	}
 	spec.Hooks.Only = f.shadowed
 	if f.Scope == User { // the user's hooks have the last word

@@ -32,7 +32,7 @@ func (s *Set) Python(ctx context.Context) (Python, error) {
 	}
 	runtime, err := s.sharedRuntime(ctx)
 	if err == nil {
-		err = s.awaitReady(ctx, runtime)
+		err = s.awaitReady(ctx, runtime, s.python.Executable)
 	}
 	return s.python, err
 }
@@ -121,7 +121,7 @@ func (s *Set) inputs() []string {
 	return append([]string{filepath.Dir(s.files[0].Path), venv, pyenv.VenvPython(venv)}, s.cfg.SettingsFiles...)
 }
 
-func (s *Set) awaitReady(ctx context.Context, runtime *pyruntime.Runtime) error {
+func (s *Set) awaitReady(ctx context.Context, runtime *pyruntime.Runtime, executable string) error {
 	limited, cancel := ctx, context.CancelFunc(func() {})
 	if s.cfg.LoadTimeout > 0 {
 		limit := max(s.cfg.LoadTimeout, leastStartTime)
@@ -133,5 +133,5 @@ func (s *Set) awaitReady(ctx context.Context, runtime *pyruntime.Runtime) error 
 		return ctx.Err()
 	}
 	runtime.End(err)
-	return fmt.Errorf("%s did not start: it %w; run it by hand to see why", s.python.Executable, err)
+	return fmt.Errorf("%s did not start: it %w; run it by hand to see why", executable, err)
 }

@@ -25,32 +25,84 @@ type LoadError struct {
 
 func (e *LoadError) Error() string { return e.Message }
 
-// Load imports a plugin, runs its register function and puts its tools in the
-// registry, in place of those of an earlier copy. A limit of 0 is none. Any
-// error but that of ctx is a *LoadError, and leaves the registry as it was.
+// Load is Begin and Finish at once.
 func (r *Runtime) Load(ctx context.Context, name string, spec LoadSpec, limit time.Duration) (*Plugin, error) {
+	return r.Begin(ctx, name, spec).Finish(ctx, limit)
+}
+
+// A Loading is a plugin that Python is importing.
+type Loading struct {
+	plugin *Plugin
+	call   *call
+	err    error // why it was not posted
+}
+
+// Begin has Python import a plugin and run its register function. What the
+// plugin asks of Go waits for Finish, so plugins in different runtimes can be
+// imported side by side and still register in a fixed order.
+func (r *Runtime) Begin(ctx context.Context, name string, spec LoadSpec) *Loading {
 	s := r.scheduler
 	p := &Plugin{
 		runtime: r, name: name, entry: spec.Entry, hookOptions: spec.Hooks, gone: make(chan struct{}),
-		batch: s.opts.Registry.Stage(Source(name)), declared: make(map[string]declaration),
-		turns: queue{limit: 1}, concurrent: make(map[string]*queue),
+		declared: make(map[string]declaration), turns: queue{limit: 1}, concurrent: make(map[string]*queue),
 	}
+	body, _ := json.Marshal(spec) // text, numbers and booleans
 	s.mu.Lock()
+	defer s.mu.Unlock()
 	p.box = 2 * s.newID() // Python gives its requests the odd ones
-	r.plugins[p.box] = p
+	r.plugins[p.box], r.early[p.box] = p, nil
 	if isClosed(r.lost) {
 		p.drop(&loss{reason: r.loss})
 	}
-	s.mu.Unlock()
+	c := &call{op: opLoad, tool: "-", body: body}
+	return &Loading{plugin: p, call: c, err: p.submit(ctx, c)}
+}
 
+// acceptInTurn keeps a request back until its plugin's load is awaited.
+func (r *Runtime) acceptInTurn(m requestMessage) {
+	if held, early := r.early[m.plugin]; early {
+		r.early[m.plugin] = append(held, m)
+		return
+	}
+	r.accept(m)
+}
+
+// await serves the plugin's requests until Python has answered, or ctx ends.
+func (l *Loading) await(ctx context.Context) (answerMessage, error) {
+	p, c, r := l.plugin, l.call, l.plugin.runtime
+	batch := r.scheduler.opts.Registry.Stage(Source(p.name))
+	r.scheduler.mu.Lock()
+	p.batch = batch
+	for _, m := range r.early[p.box] {
+		r.accept(m)
+	}
+	delete(r.early, p.box)
+	r.scheduler.mu.Unlock()
+	if l.err != nil {
+		return answerMessage{}, l.err
+	}
+	select {
+	case <-c.done:
+		return c.answer, c.err
+	case <-ctx.Done():
+		r.scheduler.mu.Lock()
+		defer r.scheduler.mu.Unlock()
+		c.abandon(context.Cause(ctx))
+		return answerMessage{}, ctx.Err()
+	}
+}
+
+// Finish waits for the load, and puts the plugin's tools in the registry, in
+// place of those of an earlier copy. A limit of 0 is none. Any error but that of
+// ctx is a *LoadError, and leaves the registry as it was.
+func (l *Loading) Finish(ctx context.Context, limit time.Duration) (*Plugin, error) {
+	p, c, s := l.plugin, l.call, l.plugin.runtime.scheduler
 	limited, cancel := ctx, context.CancelFunc(func() {})
 	if limit > 0 {
 		limited, cancel = context.WithTimeout(ctx, limit)
 	}
 	defer cancel()
-	body, _ := json.Marshal(spec) // text, numbers and booleans
-	c := &call{op: opLoad, tool: "-", body: body}
-	answer, err := p.run(limited, c)
+	answer, err := l.await(limited)
 	timedOut := errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil
 	if timedOut {
 		c.awaitPlace(ctx)
@@ -89,7 +141,7 @@ func (r *Runtime) Load(ctx context.Context, name string, spec LoadSpec, limit ti
 	failure.NameTaken = p.refused
 	if p.loss != nil {
 		failure.Crashed = true
-		failure.OthersRan = !slices.Equal(p.loss.suspects, []string{name})
+		failure.OthersRan = !slices.Equal(p.loss.suspects, []string{p.name})
 	}
 	p.retire()
 	return nil, failure

@@ -132,6 +132,7 @@ type LoadSpec struct {
 	Settings   map[string]any `json:"settings"`
 	Tracebacks bool           `json:"tracebacks"`
 	Late       bool           `json:"late"` // files may have appeared since Python started
+	Args       []string       `json:"args"` // from its header
 
 	Hooks HookOptions `json:"-"`
 }

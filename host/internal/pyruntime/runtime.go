@@ -24,6 +24,8 @@ type Runtime struct {
 	calls    map[uint64]*call    // by id: posted, and not answered
 	requests map[uint64]*request // by id: not replied to
 	watchdog watchdog
+	// early has, by mailbox, the requests of each plugin whose load is begun and not yet awaited.
+	early map[uint64][]requestMessage
 }
 
 // Start adds a runtime. open starts Python, and hands each of its messages to
@@ -32,6 +34,7 @@ func (s *Scheduler) Start(open func(receive func([]byte)) (pybridge.Session, err
 	r := &Runtime{
 		scheduler: s, ready: make(chan struct{}), lost: make(chan struct{}),
 		plugins: make(map[uint64]*Plugin), calls: make(map[uint64]*call), requests: make(map[uint64]*request),
+		early:    make(map[uint64][]requestMessage),
 		watchdog: watchdog{wake: make(chan struct{}, 1), calls: make(map[uint64]*call)},
 	}
 	opened := make(chan struct{})
@@ -58,6 +61,9 @@ func (r *Runtime) AwaitReady(ctx context.Context) error {
 	case <-r.ready:
 		return nil
 	case <-r.lost:
+		if isClosed(r.ready) {
+			return nil
+		}
 		return r.loss
 	case <-ctx.Done():
 		return context.Cause(ctx)
@@ -147,7 +153,7 @@ func (r *Runtime) receive(data []byte) {
 			c.end(nil)
 		}
 	case requestMessage:
-		r.accept(m)
+		r.acceptInTurn(m)
 	case reportMessage:
 		if c := r.calls[m.owner]; c != nil {
 			c.report(m.report)
