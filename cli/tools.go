@@ -108,6 +108,7 @@ func (a *app) callTool(cmd *cobra.Command, name string, pairs []string, argsJSON
 		}
 		argsJSON = textfile.Decode(data)
 	}
+	cmd.SetContext(a.withDebugger(cmd.Context()))
 
 	h, err := a.openFor(cmd)
 	if err != nil {

@@ -45,6 +45,8 @@ type call struct {
 	reports  reports
 	stopping *stopping // once it is abandoned
 
+	loadTimer *time.Timer // ends a load that takes too long, unless a debugger stops it
+
 	done   chan struct{} // closed when it has ended; one of the next two is then set
 	answer answerMessage
 	err    error

@@ -97,13 +97,14 @@ func (l *Loading) await(ctx context.Context) (answerMessage, error) {
 // ctx is a *LoadError, and leaves the registry as it was.
 func (l *Loading) Finish(ctx context.Context, limit time.Duration) (*Plugin, error) {
 	p, c, s := l.plugin, l.call, l.plugin.runtime.scheduler
-	limited, cancel := ctx, context.CancelFunc(func() {})
+	limited, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
 	if limit > 0 {
-		limited, cancel = context.WithTimeout(ctx, limit)
+		c.loadTimer = time.AfterFunc(limit, func() { cancel(context.DeadlineExceeded) })
+		defer c.loadTimer.Stop()
 	}
-	defer cancel()
 	answer, err := l.await(limited)
-	timedOut := errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil
+	timedOut := errors.Is(err, context.Canceled) && limited.Err() != nil && ctx.Err() == nil
 	if timedOut {
 		c.awaitPlace(ctx)
 	}

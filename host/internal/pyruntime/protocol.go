@@ -52,7 +52,7 @@ type (
 	// "OP ID PLUGIN OWNER WAITS": a plugin asks for something on behalf of the call
 	// OWNER, or of none if that is 0. The ops are "register" (a declaration),
 	// "hook" (a hookDeclaration), "call" (a toolRequest), "list", and "lifespan",
-	// which says that it has one to be entered.
+	// which says that it has one to be entered. "debug" is for Plugin.debug.
 	requestMessage struct {
 		op                string
 		id, plugin, owner uint64
@@ -104,7 +104,7 @@ func parseMessage(data []byte) (any, error) {
 	switch op := string(word); {
 	case count == 1 && (op == "text" || op == "json" || op == "parts" || op == "error"):
 		return answerMessage{kind: op, id: numbers[0], body: body}, nil
-	case count == 4 && (op == "register" || op == "hook" || op == "call" || op == "list" || op == "lifespan"):
+	case count == 4 && (op == "register" || op == "hook" || op == "call" || op == "list" || op == "lifespan" || op == "debug"):
 		return requestMessage{op: op, id: numbers[0], plugin: numbers[1], owner: numbers[2], waits: waitMode(numbers[3]), body: body}, nil
 	case count == 1 && (op == "progress" || op == "log"):
 		m := reportMessage{owner: numbers[0], report: report{isLog: op == "log"}}

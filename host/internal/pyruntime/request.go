@@ -126,6 +126,8 @@ func (p *Plugin) serve(ctx context.Context, m requestMessage) (any, error) {
 			return nil, err
 		}
 		return p.callOther(ctx, wanted), nil
+	case "debug":
+		return p.debug(ctx, m.body)
 	case "lifespan":
 		p.mustEnter.Store(true)
 		return nil, nil

@@ -6,7 +6,7 @@ import os
 from _contextvars import ContextVar
 from _thread import allocate_lock, get_ident
 
-from jaigent._host import link
+from jaigent._host import link, streams
 from jaigent._json import utf8
 from jaigent._results import shape
 from jaigent.errors import ToolError
@@ -120,6 +120,8 @@ class Call:
         with guard:
             del running[self.id]
             self.ended, self.task = True, None
+        if not running:  # or else another call may have replaced a stream, and be about to put it back
+            streams.settle(self.source)
         if self.after_throw:
             self.after_throw()
         try:

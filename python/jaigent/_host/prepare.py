@@ -38,6 +38,7 @@ def prepare_process() -> None:
     finder.after_import("multiprocessing.process", _patch_multiprocessing)
     finder.after_import("contextlib", streams.patch_contextlib)
     finder.after_import("logging", _patch_logging)
+    finder.after_import("pdb", _patch_pdb)
 
 
 def _put_virtualenv_on_path() -> None:
@@ -46,6 +47,12 @@ def _put_virtualenv_on_path() -> None:
         programs, path = sys.prefix + "/bin", os.environ.get("PATH", os.defpath)
         if programs not in path.split(":"):
             os.environ["PATH"] = f"{programs}:{path}" if path else programs
+
+
+def _patch_pdb(pdb: ModuleType) -> None:
+    from jaigent._host import debugger
+
+    debugger.patch(pdb)
 
 
 def _patch_logging(logging: ModuleType) -> None:
