@@ -11,6 +11,9 @@ func NewStyle(file *os.File, noColor bool) Style {
 	return Style{color: !noColor && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && Is(file)}
 }
 
+// Plain reports whether the style leaves all text as it is.
+func (s Style) Plain() bool { return !s.color }
+
 // Bold marks a heading or a name.
 func (s Style) Bold(text string) string { return s.paint("1", text) }
 

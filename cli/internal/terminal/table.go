@@ -2,6 +2,7 @@ package terminal
 
 import (
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/rivo/uniseg"
@@ -11,8 +12,9 @@ import (
 // narrowest is the least room in which the last column is still worth wrapping.
 const narrowest = 24
 
-// A Table lines up rows under a header. On a terminal its last column wraps;
-// elsewhere a row is one line, for grep.
+// A Table lines up rows under a header. On a terminal its last column wraps,
+// or goes below the others if there is little room; elsewhere a row is one line,
+// for grep.
 type Table struct{ rows [][]string }
 
 // NewTable starts a table with its header.
@@ -46,18 +48,24 @@ func (t *Table) render(width int, style Style) string {
 		}
 		indent += widths[column]
 	}
+	room := width - indent
+	stacked := width > 0 && last > 0 && room < narrowest && slices.ContainsFunc(t.rows, func(row []string) bool { return Width(row[last]) > room })
 	var out strings.Builder
 	for i, row := range t.rows {
+		var heading Look
+		if i == 0 {
+			heading = Bold
+		}
 		var line strings.Builder
 		for column, cell := range row[:last] {
 			line.WriteString(cell + strings.Repeat(" ", widths[column]-Width(cell)))
 		}
-		line.WriteString(wrap(row[last], width-indent, indent))
-		text := strings.TrimRight(line.String(), " ")
-		if i == 0 {
-			text = style.Bold(text)
+		if stacked {
+			out.WriteString(style.Paragraphs(width, heading, line.String()) + style.Paragraphs(width, heading|Dim, "  "+row[last]))
+			continue
 		}
-		out.WriteString(text + "\n")
+		line.WriteString(wrap(row[last], room, indent))
+		out.WriteString(style.Paint(heading, strings.TrimRight(line.String(), " ")) + "\n")
 	}
 	return out.String()
 }

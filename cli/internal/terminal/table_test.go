@@ -13,4 +13,8 @@ func TestTableAlignsWrapsAndDisarms(t *testing.T) {
 	if got := table.render(32, Style{}); got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
+	want = "Name\n  Description\n翻訳\n  one two three four five\n  six seven\na␛[2J\n  first second \ufffd\ufffd\n"
+	if got := table.render(26, Style{}); got != want {
+		t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
 }

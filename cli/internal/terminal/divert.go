@@ -1,0 +1,70 @@
+package terminal
+
+import (
+	"bufio"
+	"errors"
+	"os"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// A Diversion collects what plugins, child processes and loggers write to
+// descriptors 1 and 2, which would otherwise land in the middle of a Screen.
+// It expects the two to be one terminal, as after pybridge.ReserveStdio.
+type Diversion struct {
+	// Terminal is where descriptor 2 led before.
+	Terminal *os.File
+	pipe     *os.File
+	drained  chan struct{}
+}
+
+// Divert redirects the descriptors. Call Forward next.
+func Divert() (*Diversion, error) {
+	fd, err := unix.FcntlInt(2, unix.F_DUPFD_CLOEXEC, 3)
+	if err != nil {
+		return nil, err
+	}
+	d := &Diversion{Terminal: os.NewFile(uintptr(fd), "/dev/stderr"), drained: make(chan struct{})}
+	var writer *os.File
+	if d.pipe, writer, err = os.Pipe(); err != nil {
+		return nil, err
+	}
+	defer writer.Close()
+	// Nothing would be left to forward the report of a crash.
+	if err := debug.SetCrashOutput(d.Terminal, debug.CrashOptions{}); err != nil {
+		return nil, err
+	}
+	return d, leadTo(writer)
+}
+
+func leadTo(file *os.File) error {
+	return errors.Join(unix.Dup2(int(file.Fd()), 1), unix.Dup2(int(file.Fd()), 2))
+}
+
+// Forward passes each line to show, without control characters, until Close.
+func (d *Diversion) Forward(show func(line string)) {
+	go func() {
+		defer close(d.drained)
+		for lines := bufio.NewReaderSize(d.pipe, 64<<10); ; {
+			line, err := lines.ReadSlice('\n')
+			if len(line) > 0 {
+				show(strings.TrimSuffix(Text(string(line)), "\n") + "\n")
+			}
+			if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
+				return
+			}
+		}
+	}()
+}
+
+// Close puts the descriptors back, and waits for the last lines.
+func (d *Diversion) Close() error {
+	err := errors.Join(leadTo(d.Terminal), debug.SetCrashOutput(nil, debug.CrashOptions{}))
+	// A process that a plugin left behind may hold the pipe open.
+	_ = d.pipe.SetReadDeadline(time.Now().Add(200 * time.Millisecond))
+	<-d.drained
+	return errors.Join(err, d.pipe.Close())
+}
