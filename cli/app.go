@@ -83,7 +83,7 @@ func watchHost(ctx context.Context, h *host.Host, changed func(host.Change)) (st
 	}
 }
 
-// maxInput bounds standard input, or one line of it in a chat.
+// maxInput bounds standard input.
 const maxInput = 16 << 20
 
 // readStdin reads standard input to its end, or until ctx ends.

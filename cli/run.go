@@ -84,6 +84,6 @@ func (a *app) runPrompt(cmd *cobra.Command, words []string, flags runFlags) erro
 	}
 	defer h.Close()
 	a.equipAgent(ag, settings, h)
-	result, err := ag.Run(beginRun(ctx, flags.taskID), agent.Turn{Prompt: prompt, Events: out.events()})
+	result, err := out.run(beginRun(ctx, flags.taskID), ag, prompt)
 	return out.finish(ctx, result, err)
 }

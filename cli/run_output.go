@@ -13,7 +13,7 @@ import (
 
 	"jaigent/cli/internal/agent"
 	"jaigent/cli/internal/provider"
-	"jaigent/cli/internal/terminal"
+	"jaigent/cli/internal/turnview"
 	"jaigent/host"
 	"jaigent/host/x/store"
 	"jaigent/registry/x/jsontext"
@@ -25,7 +25,8 @@ type runOutput struct {
 	settings host.Settings
 	asJSON   bool
 	file     string // of -o, absolute
-	view     *progress
+	out      turnview.Output
+	view     *turnview.View
 }
 
 // runJSON is a run as --json shows it.
@@ -78,19 +79,19 @@ func (o *runOutput) setFile(path string) (err error) {
 	return nil
 }
 
-// events streams the model's words only to a person. A pipe gets the answer
-// alone, and a reply is not known to be the answer until it has ended.
-func (o *runOutput) events() agent.Events {
-	o.view = o.newProgress(o.settings, o.settings.Stream && !o.asJSON && o.file == "" && terminal.Is(o.stdout))
-	return o.view.events()
+// run runs the agent and shows it. It streams the model's words only to a
+// person: a pipe gets the answer alone, and a reply is not known to be the answer
+// until it has ended.
+func (o *runOutput) run(ctx context.Context, ag *agent.Agent, prompt string) (agent.Result, error) {
+	o.out = turnview.NewOutput(o.stdout, o.stderr, o.settings.Getenv("TERM"), o.flags.noColor)
+	o.view = turnview.Start(o.out, o.settings.Stream && !o.asJSON && o.file == "", o.settings.Verbose)
+	defer o.view.Close()
+	return ag.Run(o.view.Watch(ctx), agent.Turn{Prompt: prompt, Events: o.view.Events()})
 }
 
 // finish delivers the result of a run, or of a failure to start one.
 func (o *runOutput) finish(ctx context.Context, result agent.Result, runErr error) error {
-	streamed := o.view != nil && o.view.streaming
-	if streamed {
-		o.view.endLine()
-	}
+	streamed := o.view != nil && o.view.Streaming()
 	var err error
 	switch {
 	case o.asJSON:
@@ -101,10 +102,10 @@ func (o *runOutput) finish(ctx context.Context, result agent.Result, runErr erro
 			_ = o.printText(result.Answer) // it has been paid for
 		}
 	default:
-		err = o.printText(result.Answer)
+		err = o.out.Answer(result.Answer)
 	}
 	if o.view != nil && o.settings.ShowCost && result.Usage.Total() > 0 {
-		o.view.aside(costLine(result))
+		o.out.Aside(turnview.CostLine(result))
 	}
 	return cmp.Or(runErr, err)
 }

@@ -11,7 +11,6 @@ import (
 
 	"jaigent/cli/internal/session"
 	"jaigent/cli/internal/terminal"
-	"jaigent/host/x/conf"
 	"jaigent/host/x/store"
 )
 
@@ -49,10 +48,6 @@ func (a *app) sessionsCommand() *cobra.Command {
 	return cmd
 }
 
-func sessionStore(c *conf.Config) session.Store {
-	return session.Store{Dir: c.Abs(conf.Get[string](c, "session_dir")), Secrets: c.Secrets()}
-}
-
 // withSessions makes the RunE of an action on the saved chats.
 func (a *app) withSessions(run func(cmd *cobra.Command, chats session.Store, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
@@ -60,7 +55,7 @@ func (a *app) withSessions(run func(cmd *cobra.Command, chats session.Store, arg
 		if err != nil {
 			return err
 		}
-		return ambiguousIsUsage(run(cmd, sessionStore(c), args))
+		return ambiguousIsUsage(run(cmd, session.Open(c), args))
 	}
 }
 
@@ -274,7 +269,7 @@ func (a *app) completeSession(cmd *cobra.Command, args []string, _ string) (ids 
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveError
 	}
-	found, _, _ := sessionStore(c).List("")
+	found, _, _ := session.Open(c).List("")
 	for _, s := range found {
 		ids = append(ids, cobra.CompletionWithDesc(s.ID, terminal.Line(s.Title)))
 	}

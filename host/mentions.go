@@ -66,31 +66,44 @@ func (l *Library) findMention(mention, dir string) (string, bool) {
 	return "", false
 }
 
-// readMention reads a little more of a file than can be shown.
+// mentionBytes is a little more of a text file than can be shown.
+const mentionBytes = 2 * utf8.UTFMax * registry.MaxResultChars
+
 func (l *Library) readMention(path string) (string, error) {
-	rules, err := newPolicy(l.settings)
+	data, err := l.readStart(path, mentionBytes)
 	if err != nil {
 		return "", err
+	}
+	return mentionText(data)
+}
+
+func mentionText(data []byte) (string, error) {
+	text := textfile.DecodeStart(data, len(data) == mentionBytes)
+	if strings.ContainsRune(text, 0) {
+		return "", errors.New("it is not text")
+	}
+	return text, nil
+}
+
+// readStart reads up to limit bytes of a file that read_file could read.
+func (l *Library) readStart(path string, limit int64) ([]byte, error) {
+	rules, err := newPolicy(l.settings)
+	if err != nil {
+		return nil, err
 	}
 	args, _ := json.Marshal(map[string]string{"path": path}) // text always encodes
 	if err := rules.deny.Deny(registry.Tool{Name: "read_file"}, args); err != nil {
-		return "", err
+		return nil, err
 	}
 	box, err := sandboxPolicy(l.settings).Open(context.Background())
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	defer box.Close()
 	file, err := box.Read(path)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	defer file.Close()
-	const enough = 2 * utf8.UTFMax * registry.MaxResultChars
-	data, err := io.ReadAll(io.LimitReader(file, enough))
-	text := textfile.DecodeStart(data, len(data) == enough)
-	if strings.ContainsRune(text, 0) {
-		return "", errors.New("it is not text")
-	}
-	return text, err
+	return io.ReadAll(io.LimitReader(file, limit))
 }

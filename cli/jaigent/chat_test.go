@@ -24,7 +24,7 @@ import (
 func TestChatScripts(t *testing.T) { runScripts(t, "chat", withModelCommands(testscript.Params{})) }
 
 const (
-	chatPrompt = "\x1b[?2004h> " // the editor has the terminal
+	chatPrompt = "\x1b[?2004h" // the editor waits for an entry
 	chatCtrlC  = "\x03"
 )
 
@@ -188,6 +188,7 @@ func TestChatSurvivesCtrlCInAPluginAndReloadsIt(t *testing.T) {
 			c.await("got(old)")
 
 			c.enter("half typ")
+			c.await("> half typ")
 			u.write(".jaigent/plugins/slow.py", strings.Replace(chatSlowPlugin, "VERSION", "newer", 1))
 			u.write(".jaigent/commands/fresh.md", "Fresh")
 			c.await("Reloaded the")
@@ -273,11 +274,8 @@ func TestChatAsksBeforeAWrite(t *testing.T) {
 			c := startChatTerminal(t, u.command("chat"), attrs)
 			answer := func(keys string) {
 				c.await("+hello")
-				if c.await("[q]uit:"); attrs.Setctty {
-					c.press(keys)
-				} else {
-					c.enter(keys)
-				}
+				c.await("[q]uit:")
+				c.press(keys)
 			}
 			c.enter("go\r")
 			answer(chatCtrlC)
@@ -327,7 +325,7 @@ func TestChatLosesNothingWhenKilled(t *testing.T) {
 	c.expectExit(-1)
 
 	c = u.onChatTerminal("chat", "--resume")
-	c.await("user: hang")
+	c.await("hang")
 	c.enter("two\r")
 	c.enter("\x04")
 	c.expectExit(0)
@@ -392,5 +390,35 @@ func TestChatKeepsAKeyOutOfItsArgumentsAndFiles(t *testing.T) {
 				t.Errorf("%q is in:\n%s", text, found)
 			}
 		}
+	}
+}
+
+func TestChatKeepsTheDraftAcrossAQuestion(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	typing := make(chan struct{})
+	server := startModel(t, func(r providertest.Request) providertest.Reply {
+		if len(r.Messages) > 1 {
+			return providertest.Reply{Text: "heard({{prompt}})"}
+		}
+		select {
+		case <-typing:
+		case <-t.Context().Done():
+		}
+		return runWriting("a.txt", "a")
+	})
+	u.env = append(u.env, server.Environ("openai")...)
+	c := u.onChatTerminal("chat")
+	c.enter("go\rmake past")
+	c.await("> make past")
+	close(typing)
+	c.await("[q]uit:")
+	c.press("n\r")
+	c.await("heard(go)")
+	c.enter("a\r")
+	c.await("heard(make pasta)")
+	c.enter("\x04")
+	if c.expectExit(0); u.read("a.txt") != "" {
+		t.Error("the file was written")
 	}
 }

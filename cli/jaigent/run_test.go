@@ -57,8 +57,8 @@ func TestRunAsksOnTheTerminalNotOnThePipe(t *testing.T) {
 	if got := server.Requests()[1].Last("tool"); got != "ERROR: write_file was not run: the user refused it" {
 		t.Errorf("the model got %q", got)
 	}
-	if strings.Contains(screen.String(), "\x1b") {
-		t.Errorf("the model's escapes reached the terminal: %q", screen)
+	if shown := screen.String(); strings.Contains(shown, "\x1b[2J") || strings.Contains(shown, "\x1b]") || strings.Contains(shown, "\x1b[0m") {
+		t.Errorf("colour or the model's escapes reached the terminal: %q", screen)
 	}
 }
 
@@ -102,7 +102,7 @@ func TestRunStreamsToATerminal(t *testing.T) {
 	keys, screen := runAtTerminal(t, cmd)
 	screen.await("waiting for the model")
 	close(release)
-	screen.await("\x1b[KThe first words")
+	screen.await("The first words")
 	_, _ = io.WriteString(keys, "\x03")
 	if status := awaitStatus(cmd); status != 130 {
 		t.Errorf("status %d:\n%s", status, screen)

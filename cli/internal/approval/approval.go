@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -54,7 +53,9 @@ type Approver struct {
 
 // New returns an approver that asks on the controlling terminal.
 func New(mode Mode, style terminal.Style) *Approver {
-	return &Approver{Prompt: askTerminal, Style: style, turn: make(chan struct{}, 1), mode: mode, always: map[string][]rule.Rule{}}
+	a := &Approver{Style: style, turn: make(chan struct{}, 1), mode: mode, always: map[string][]rule.Rule{}}
+	a.Prompt = a.askTerminal
+	return a
 }
 
 // Mode returns the policy in force.
@@ -89,26 +90,49 @@ func (a *Approver) Approve(ctx context.Context, tool registry.Tool, args json.Ra
 	mode := a.mode
 	allowed.List = slices.Concat(allowed.List, a.always[tool.Source])
 	a.mu.Unlock()
-	switch {
-	case mode == DryRun:
-		return fmt.Errorf("%s was not run: this is a dry run, so say what it would have done instead", tool.Name)
-	case mode == Auto, allowed.Allow(tool, args):
-		return nil
-	}
 
-	text := a.describe(ctx, tool, args)
+	asks := mode != Auto && mode != DryRun && !allowed.Allow(tool, args)
+	watcher, watched := ctx.Value(watcherKey{}).(Watcher)
+	var change string
+	if asks || watched {
+		change = preview(ctx, tool, args)
+	}
+	if asks {
+		if watched {
+			defer watcher.Asking()()
+		}
+		if err := a.ask(ctx, tool, args, change); err != nil {
+			return err
+		}
+	}
+	if diff, ok := asDiff(change, args); ok && watched {
+		call, _ := registry.CallFrom(ctx)
+		watcher.Editing(Edit{Diff: diff, Shown: asks, DryRun: mode == DryRun, Nested: call.Parent != ""})
+	}
+	if mode == DryRun {
+		return fmt.Errorf("%s was not run: this is a dry run, so say what it would have done instead", tool.Name)
+	}
+	return nil
+}
+
+// ask returns nil if the user approves the call.
+func (a *Approver) ask(ctx context.Context, tool registry.Tool, args json.RawMessage, preview string) error {
+	text, whole := a.describe(tool, args, preview)
 	always, isCommand := rule.Kind(tool, args)
 	switch {
 	case !isCommand:
 		always = []rule.Rule{{Glob: tool.Name}}
 	case len(always) == 0:
-		text += a.Style.Dim("  No rule fits this command, so always allows it only once.") + "\n"
+		text += a.remark("No rule fits this command, so always allows it only once.")
 	default:
-		text += a.Style.Dim("  Always allows "+terminal.Line(rule.Rules{List: always}.String())) + "\n"
+		text += a.remark("Always allows " + rule.Rules{List: always}.String())
 	}
-	question := a.Style.Yellow("Allow "+tool.Name+"?") + " [y]es, [n]o, [a]lways, [q]uit: "
+	choices := "[y]es, [n]o [REASON], [a]lways, [q]uit: "
+	if whole != "" {
+		choices = "[v]iew all, " + choices
+	}
 	for {
-		answer, err := a.Prompt(ctx, text, question)
+		answer, err := a.Prompt(ctx, text, "Allow "+tool.Name+"? "+choices)
 		switch {
 		case errors.Is(err, ErrNoTerminal):
 			return fmt.Errorf("%s was not run: it needs approval and there is no terminal to ask on; the user can allow it with -y", tool.Name)
@@ -118,6 +142,9 @@ func (a *Approver) Approve(ctx context.Context, tool registry.Tool, args json.Ra
 			answer = "n"
 		case err != nil:
 			return fmt.Errorf("%s was not run: cannot ask for approval: %w", tool.Name, err)
+		}
+		if reason := refusalReason(answer); reason != "" {
+			return fmt.Errorf("%s was not run: the user refused it, and said: %s", tool.Name, reason)
 		}
 		switch strings.ToLower(strings.TrimSpace(answer)) {
 		case "a", "always":
@@ -132,54 +159,21 @@ func (a *Approver) Approve(ctx context.Context, tool registry.Tool, args json.Ra
 			fallthrough
 		case "", "n", "no":
 			return fmt.Errorf("%s was not run: the user refused it", tool.Name)
+		case "v", "view":
+			text = whole
+		default:
+			text = a.remark(`That is not an answer. To refuse with a reason, start with n: "n, use the other file".`)
 		}
-		text = ""
 	}
 }
 
-// describe shows all that a call would do. Nothing is shortened, since what is
-// left out could be what matters.
-func (a *Approver) describe(ctx context.Context, tool registry.Tool, args json.RawMessage) string {
-	heading := a.Style.Bold(tool.Name)
-	if plugin, ok := strings.CutPrefix(tool.Source, "plugin:"); ok {
-		heading += " (plugin " + terminal.Line(plugin) + ")"
+// refusalReason returns what follows "n" or "no" in an answer.
+func refusalReason(answer string) string {
+	const separators = " \t\n,.:;"
+	answer = strings.TrimSpace(answer)
+	end := strings.IndexAny(answer, separators)
+	if end < 0 || !strings.EqualFold(answer[:end], "n") && !strings.EqualFold(answer[:end], "no") {
+		return ""
 	}
-	if tool.Dangerous {
-		heading += " " + a.Style.Red("cannot be undone")
-	}
-	var preview string
-	if tool.Preview != nil {
-		var err error
-		if preview, err = tool.Preview(ctx, args); err != nil {
-			preview = arguments(args) + "(no preview: " + err.Error() + ")"
-		}
-	}
-	if preview == "" {
-		preview = arguments(args)
-	}
-	lines := []string{heading}
-	for line := range strings.Lines(terminal.Text(preview)) {
-		switch line = strings.TrimSuffix(line, "\n"); {
-		case strings.HasPrefix(line, "+"):
-			line = a.Style.Green(line)
-		case strings.HasPrefix(line, "-"):
-			line = a.Style.Red(line)
-		case strings.HasPrefix(line, "@@"):
-			line = a.Style.Dim(line)
-		}
-		lines = append(lines, "  "+line)
-	}
-	return strings.Join(lines, "\n") + "\n"
-}
-
-func arguments(args json.RawMessage) string {
-	var fields map[string]json.RawMessage
-	_ = json.Unmarshal(args, &fields) // the registry has checked that it is an object
-	var text strings.Builder
-	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		value := string(fields[name])
-		_ = json.Unmarshal(fields[name], &value) // only a string changes
-		fmt.Fprintf(&text, "%s: %s\n", terminal.Line(name), strings.ReplaceAll(value, "\n", "\n    "))
-	}
-	return text.String()
+	return strings.TrimSpace(answer[end+1:])
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -21,9 +22,15 @@ func HasTerminal() bool {
 	return err == nil
 }
 
+func terminalSize() (width, height int) {
+	tty, _ := os.Open("/dev/tty") // without one, Size gives its default
+	defer tty.Close()
+	return terminal.Size(tty)
+}
+
 // askTerminal is a Prompter on the controlling terminal. Standard input will
 // not do: a piped page could answer for the user.
-func askTerminal(ctx context.Context, text, question string) (string, error) {
+func (a *Approver) askTerminal(ctx context.Context, text, question string) (string, error) {
 	tty, err := os.OpenFile("/dev/tty", os.O_RDWR, 0)
 	if err != nil {
 		return "", ErrNoTerminal
@@ -32,7 +39,9 @@ func askTerminal(ctx context.Context, text, question string) (string, error) {
 	// What was typed before the call was shown is no answer to it. Flushing any
 	// later could lose a quick answer.
 	_ = terminal.DiscardInput(tty) // a terminal that cannot do it can still ask
-	if _, err := tty.WriteString(text + question); err != nil {
+	width, _ := terminal.Size(tty)
+	rows := a.Style.Wrap(width-1, terminal.Span{Text: question, Look: terminal.Yellow})
+	if _, err := tty.WriteString(text + strings.Join(rows, "\n") + " "); err != nil {
 		return "", err
 	}
 	line, err := readLine(ctx, int(tty.Fd()))

@@ -2,24 +2,21 @@
 // completion and pastes of many lines.
 //
 // decode turns bytes into keys, a line applies them, layout breaks the line
-// into rows, and Editor joins the three to the terminal. It exists because
+// into rows, and Editor joins the three to a terminal.Screen. It exists because
 // x/term miscounts wide characters and takes Ctrl-C for the end of input, while
 // chzyer/readline and liner would send each line of a paste on its own.
 package lineedit
 
 import (
-	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
-	"os/signal"
+	"slices"
 	"strings"
 	"sync"
 	"time"
-
-	"golang.org/x/sys/unix"
-	"golang.org/x/term"
 
 	"jaigent/cli/internal/terminal"
 )
@@ -30,203 +27,270 @@ var ErrInterrupted = errors.New("interrupted")
 const (
 	pasteOn  = "\x1b[?2004h"
 	pasteOff = "\x1b[?2004l"
-
-	tick       = 100 * time.Millisecond // also how long an escape sequence may pause
-	pasteTicks = 50                     // how long a paste may
 )
 
-// An Editor reads from a terminal only during ReadLine, and leaves it in its
-// usual mode otherwise, so that others can ask questions on it.
+// An Editor keeps the terminal raw from Open to Close. Ask may be called from
+// any goroutine, and the other methods from one.
 type Editor struct {
-	In, Out *os.File
+	Screen  *terminal.Screen
+	Style   terminal.Style
 	History *History
-	// Complete returns what the text before the cursor could become.
+	// Complete returns what the text before the cursor could become. During
+	// TypeAhead it is called on another goroutine.
 	Complete func(before string) []string
 
-	pending []byte // read, and not yet decoded
+	mu      sync.Mutex // held by whoever reads the keyboard
+	keys    keyboard
+	draft   *line    // the next entry, which outlasts a turn
+	queue   []string // entered during TypeAhead
+	choices []string // of the last completion, until the next key
+	footer  string
+	drawnAt [2]int // the terminal's size; zero once the input has changed
+}
 
-	mu     sync.Mutex
-	cooked *term.State // not nil while the terminal is raw
-	shown  frame
+// Open takes over the keyboard.
+func (e *Editor) Open(in *os.File) error {
+	e.keys.in, e.draft = in, newLine(nil)
+	return e.keys.makeRaw()
+}
+
+// Close leaves the terminal as Open found it.
+func (e *Editor) Close() {
+	e.Screen.Control(pasteOff)
+	e.keys.restore()
+}
+
+// Queue makes entry the result of a later ReadLine.
+func (e *Editor) Queue(entry string) { e.queue = append(e.queue, entry) }
+
+// Unqueue moves the queued entries back to the prompt, unsent.
+func (e *Editor) Unqueue() {
+	if len(e.queue) > 0 {
+		e.draft.set(strings.TrimSuffix(strings.Join(append(e.queue, e.draft.text), "\n"), "\n"))
+		e.queue = nil
+	}
 }
 
 // ReadLine returns the next entry, io.EOF for Ctrl-D on an empty line or a
-// closed terminal, ErrInterrupted, or the error of ctx.
-func (e *Editor) ReadLine(ctx context.Context) (string, error) {
-	if err := e.makeRaw(); err != nil {
-		return "", err
-	}
-	defer e.restore()
-	l := newLine(e.History.entries)
-	for {
-		k, err := e.readKey(ctx, l)
-		if err != nil {
-			e.leave(l.text)
-			return "", err
-		}
-		switch {
-		case k.action == submit && !l.continued():
-			e.leave(l.text)
-			return l.text, nil
-		case k.action == endOfInput && l.text == "":
-			e.leave("")
-			return "", io.EOF
-		case k.action == interrupt && l.text == "":
-			e.leave("")
-			return "", ErrInterrupted
-		case k.action == interrupt:
-			e.leave(l.text + "^C")
-			l = newLine(e.History.entries)
-		case k.action == complete:
-			if candidates := e.Complete(l.text[:l.cursor]); l.complete(candidates) {
-				e.Print(lastWords(candidates))
-			}
-		case k.action == clearScreen:
-			e.wipe("\x1b[H\x1b[2J")
-		case k.action == suspend:
-			if err := e.suspend(); err != nil {
-				return "", err
-			}
-		default:
-			l.press(k)
-		}
-	}
-}
-
-// Discard drops what has been typed ahead. It must not be called during ReadLine.
-func (e *Editor) Discard() {
-	e.pending = nil
-	_ = terminal.DiscardInput(e.In) // a terminal that cannot do it can still be read
-}
-
-// Print shows a line of text above the entry being edited, if there is one. It
-// is safe to call from any goroutine.
-func (e *Editor) Print(text string) {
+// closed terminal, ErrInterrupted, or the error of ctx. footer is shown below
+// the prompt meanwhile.
+func (e *Editor) ReadLine(ctx context.Context, footer string) (entry string, err error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	width, _ := e.size()
-	e.write(e.shown.erase(width) + text + "\n" + e.shown.draw())
-}
-
-func lastWords(candidates []string) string {
-	words := make([]string, len(candidates))
-	for i, candidate := range candidates {
-		words[i] = terminal.Line(candidate[strings.LastIndexByte(candidate, ' ')+1:])
+	e.Screen.Control(pasteOn)
+	defer func() { e.leave(entry) }()
+	if len(e.queue) > 0 {
+		entry, e.queue = e.queue[0], e.queue[1:]
+		return entry, nil
 	}
-	return strings.Join(words, "  ")
-}
-
-// readKey returns the next key, and shows l whenever it has to wait for one.
-func (e *Editor) readKey(ctx context.Context, l *line) (key, error) {
-	drawnAt := 0
-	for quiet := 0; ctx.Err() == nil; {
-		patience := 1
-		if bytes.HasPrefix(e.pending, []byte(pasteStart)) {
-			patience = pasteTicks
-		}
-		if k, n := decode(e.pending, quiet >= patience); n > 0 {
-			e.pending = e.pending[n:]
-			return k, nil
-		}
-		if width, height := e.size(); width != drawnAt {
-			e.show(layout(l.buffer, width, height), width)
-			drawnAt = width
-		}
-		before := len(e.pending)
-		if err := e.fill(); err != nil {
-			return key{}, err
-		}
-		if quiet++; len(e.pending) > before {
-			quiet = 0
+	e.begin(footer)
+	for ctx.Err() == nil {
+		k, err := e.step(e.draft, "")
+		switch text := e.draft.text; {
+		case err != nil:
+			return "", err
+		case k.action == submit:
+			return e.take(), nil
+		case k.action == endOfInput:
+			return "", io.EOF
+		case k.action == interrupt && text == "":
+			return "", ErrInterrupted
+		case k.action == interrupt:
+			e.leave(e.take() + "^C")
 		}
 	}
-	return key{}, ctx.Err()
+	return "", ctx.Err()
 }
 
-// fill waits one tick for input.
-func (e *Editor) fill() error {
-	if ready, err := terminal.AwaitInput(int(e.In.Fd()), tick); !ready {
-		return err
+// TypeAhead lets the user type until stop is called. Enter queues an entry, and
+// Esc or Ctrl-C calls cancel.
+func (e *Editor) TypeAhead(footer string, cancel func()) (stop func()) {
+	e.mu.Lock()
+	e.begin(footer)
+	e.mu.Unlock()
+	ctx, end := context.WithCancel(context.Background())
+	var reader sync.WaitGroup
+	reader.Go(func() {
+		for ctx.Err() == nil {
+			if e.stepAhead(cancel) != nil {
+				return // the next ReadLine meets the same error
+			}
+		}
+	})
+	return func() {
+		end()
+		reader.Wait()
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		e.leave("")
 	}
-	var chunk [4096]byte
-	n, err := e.In.Read(chunk[:])
-	e.pending = append(e.pending, chunk[:n]...)
-	if errors.Is(err, unix.EIO) { // the terminal has gone
-		return io.EOF
+}
+
+func (e *Editor) stepAhead(cancel func()) error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	k, err := e.step(e.draft, "")
+	switch k.action {
+	case submit:
+		if entry := e.take(); strings.TrimSpace(entry) != "" {
+			e.Queue(entry)
+		}
+	case interrupt, dismiss:
+		cancel()
 	}
 	return err
 }
 
-func (e *Editor) size() (width, height int) {
-	width, height, err := term.GetSize(int(e.Out.Fd()))
-	if err != nil || width < 1 || height < 1 {
-		return 80, 24
-	}
-	return width, height
-}
-
-func (e *Editor) show(f frame, width int) {
-	e.mu.Lock()
+// Ask shows lines and a question, and returns the reply; io.EOF for Ctrl-D; or
+// context.Canceled for Esc or Ctrl-C. Nothing typed before the question was
+// shown is part of the reply, and the entry in the making is kept.
+func (e *Editor) Ask(ctx context.Context, lines, question string) (reply string, err error) {
+	e.lockWhenIdle(ctx)
 	defer e.mu.Unlock()
-	e.write(f.repaint(e.shown, width))
-	e.shown = f
-}
-
-// wipe erases the entry and writes text in its place.
-func (e *Editor) wipe(text string) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	width, _ := e.size()
-	e.write(e.shown.erase(width) + text)
-	e.shown = frame{}
-}
-
-// leave writes an entry whole, for the terminal to wrap and the user to copy.
-func (e *Editor) leave(text string) {
-	e.wipe(prompt + strings.ReplaceAll(terminal.Text(text), "\n", "\n"+continuation) + "\n")
-}
-
-// write drops errors: a terminal that has gone also fails the next read.
-func (e *Editor) write(text string) { _, _ = e.Out.WriteString(text) }
-
-func (e *Editor) makeRaw() (err error) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	fd := int(e.In.Fd())
-	if e.cooked, err = term.MakeRaw(fd); err != nil {
-		return err
-	}
-	// A plugin may print meanwhile, and its lines should still start at the left.
-	if modes, err := unix.IoctlGetTermios(fd, getModes); err == nil {
-		modes.Oflag |= unix.OPOST
-		_ = unix.IoctlSetTermios(fd, setModes, modes) // a matter of looks alone
-	}
-	e.write(pasteOn)
-	return nil
-}
-
-func (e *Editor) restore() {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.cooked != nil {
-		_ = term.Restore(int(e.In.Fd()), e.cooked) // fails only when the terminal has gone
-		e.write(pasteOff)
-		e.cooked = nil
-	}
-}
-
-// suspend does what Ctrl-Z would have done outside raw mode.
-func (e *Editor) suspend() error {
-	e.wipe("")
-	e.restore()
-	resumed := make(chan os.Signal, 1)
-	signal.Notify(resumed, unix.SIGCONT)
-	defer signal.Stop(resumed)
-	if unix.Kill(0, unix.SIGTSTP) == nil {
-		select {
-		case <-resumed:
-		case <-time.After(tick): // no shell is there to stop us for
+	e.keys.discard()
+	e.Screen.SetInput(lines, terminal.Frame{})
+	e.drawnAt = [2]int{}
+	defer func() {
+		e.keys.pending, e.drawnAt = nil, [2]int{} // a second answer must not become a prompt
+		width, _ := e.Screen.Size()
+		e.Screen.SetInput(e.Style.Paragraphs(width-1, terminal.Dim, question+reply), terminal.Frame{})
+	}()
+	for l := newLine(nil); ctx.Err() == nil; {
+		switch k, err := e.step(l, question); {
+		case err != nil:
+			return "", err
+		case k.action == submit:
+			return l.text, nil
+		case k.action == endOfInput:
+			return "", io.EOF
+		case k.action == interrupt, k.action == dismiss:
+			return "", context.Canceled
 		}
 	}
-	return e.makeRaw()
+	return "", ctx.Err()
+}
+
+// lockWhenIdle waits for a second's pause in an entry that is being typed, whose
+// last letter and Enter could otherwise approve a call.
+func (e *Editor) lockWhenIdle(ctx context.Context) {
+	for {
+		e.mu.Lock()
+		typing := e.draft.text != "" || len(e.queue) > 0
+		if !typing || time.Since(e.keys.lastByte) > time.Second || ctx.Err() != nil {
+			return
+		}
+		e.mu.Unlock()
+		time.Sleep(tick)
+	}
+}
+
+// begin shows the draft again, with the history as it is now.
+func (e *Editor) begin(footer string) {
+	typed := e.draft.buffer
+	e.draft = newLine(e.History.entries)
+	e.draft.buffer, e.footer, e.drawnAt = typed, footer, [2]int{}
+}
+
+func (e *Editor) take() string {
+	entry := e.draft.text
+	e.draft = newLine(e.History.entries)
+	return entry
+}
+
+// step applies one key to l, or else shows l and waits a tick. It returns the
+// key if that is for the caller to act on.
+func (e *Editor) step(l *line, question string) (key, error) {
+	k, ok := e.keys.next()
+	if !ok {
+		if width, height := e.Screen.Size(); e.drawnAt != [2]int{width, height} {
+			e.Screen.SetInput("", e.frame(l, question, width, height))
+			e.drawnAt = [2]int{width, height}
+		}
+		return key{}, e.keys.fill()
+	}
+	e.choices, e.drawnAt = nil, [2]int{}
+	switch {
+	case k.action == submit && l.continued():
+	case k.action == submit, k.action == interrupt, k.action == dismiss, k.action == endOfInput && l.text == "":
+		return k, nil
+	case k.action == complete && question == "":
+		if candidates := e.Complete(l.text[:l.cursor]); l.complete(candidates) {
+			e.choices = candidates
+		}
+	case k.action == up && question == "" && l.text == "" && len(e.queue) > 0:
+		e.Unqueue()
+	case k.action == clearScreen:
+		e.Screen.Clear()
+	case k.action == suspend:
+		return key{}, e.suspend()
+	default:
+		l.press(k)
+	}
+	return key{}, nil
+}
+
+func (e *Editor) suspend() (err error) {
+	e.Screen.Hide(func() {
+		e.Screen.Control(pasteOff)
+		err = e.keys.suspend()
+		e.Screen.Control(pasteOn)
+	})
+	return err
+}
+
+// frame lays l out, below the question or the queue and above the footer.
+func (e *Editor) frame(l *line, question string, width, height int) terminal.Frame {
+	const mostQueued, mostChoiceRows = 3, 4
+	dim := func(text string) string { return e.Style.Dim(terminal.Fit(terminal.Line(text), width-1)) }
+	var above, below []string
+	if question != "" {
+		above = e.Style.Wrap(width-1, terminal.Span{Text: terminal.Line(question), Look: terminal.Yellow})
+	} else {
+		above = []string{""}
+		hidden := max(0, len(e.queue)-mostQueued)
+		if hidden > 0 {
+			above = append(above, dim(fmt.Sprintf("queued: %d earlier", hidden)))
+		}
+		for _, entry := range e.queue[hidden:] {
+			above = append(above, dim("queued: "+entry))
+		}
+		below = []string{dim(e.footer)}
+	}
+	if len(e.choices) > 0 {
+		below = e.Style.Wrap(width-1, terminal.Span{Text: lastWords(e.choices)})
+		if len(below) > mostChoiceRows {
+			below = append(below[:mostChoiceRows], dim(fmt.Sprintf("… %d in all", len(e.choices))))
+		}
+	}
+	if len(above)+len(below) >= height {
+		above, below = above[:min(len(above), height-1)], nil
+	}
+	f := layout(l.buffer, width, height-len(above)-len(below))
+	f.Rows, f.Row = slices.Concat(above, f.Rows, below), len(above)+f.Row
+	return f
+}
+
+// lastWords lists candidates without the words that they all start with.
+func lastWords(candidates []string) string {
+	start := strings.LastIndexAny(sharedStart(candidates), " \n") + 1
+	words := make([]string, len(candidates))
+	for i, candidate := range candidates {
+		words[i] = terminal.Line(candidate[start:])
+	}
+	return strings.Join(words, "  ")
+}
+
+// leave erases the input, and writes entry whole in its place.
+func (e *Editor) leave(entry string) {
+	var lines strings.Builder
+	if entry != "" {
+		width, _ := e.Screen.Size()
+		start := "\n" + prompt
+		for row := range strings.Lines(e.Style.Paragraphs(width-len(prompt)-1, terminal.Bold, entry)) {
+			lines.WriteString(start + row)
+			start = continuation
+		}
+		lines.WriteString("\n")
+	}
+	e.Screen.SetInput(lines.String(), terminal.Frame{})
 }

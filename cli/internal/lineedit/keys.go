@@ -15,6 +15,7 @@ const (
 	insert
 	submit
 	interrupt
+	dismiss // Esc
 	endOfInput
 	suspend
 	complete
@@ -58,6 +59,8 @@ func decode(input []byte, final bool) (key, int) {
 		return k, n
 	case bytes.HasPrefix(input, []byte(pasteStart)):
 		return pasted(input[len(pasteStart):]), len(input)
+	case string(input) == "\x1b":
+		return key{action: dismiss}, 1
 	}
 	return key{}, len(input)
 }
@@ -80,7 +83,7 @@ func decodeWhole(input []byte) (key, int) {
 
 func controlAction(r rune) action {
 	switch r ^ 0x40 { // the letter that is typed with Ctrl
-	case 'M', 'J': // Enter arrives as J when it was typed ahead, during a turn
+	case 'M', 'J': // Enter arrives as J when it was typed before the editor started
 		return submit
 	case 'A':
 		return lineStart
@@ -144,6 +147,8 @@ func decodeEscape(input []byte) (key, int) {
 		return key{}, 0
 	case '\r', '\n':
 		return key{insert, "\n"}, 2
+	case escape:
+		return key{action: dismiss}, 1
 	case 'b':
 		return key{action: wordLeft}, 2
 	case 'f':

@@ -71,9 +71,23 @@ func (l *line) complete(candidates []string) (ambiguous bool) {
 	case 0:
 		return false
 	case 1:
-		l.replace(0, l.cursor, candidates[0]+" ")
+		l.replace(0, l.cursor, candidates[0])
+		if !strings.HasSuffix(candidates[0], "/") { // a folder's name is not the end
+			l.replace(l.cursor, l.cursor, " ")
+		}
 		return false
 	}
+	shared := sharedStart(candidates)
+	// The candidates may have added a quote, or have little in common with what was typed.
+	bare := func(text string) string { return strings.ToLower(strings.ReplaceAll(text, `"`, "")) }
+	if len(shared) <= l.cursor || !strings.HasPrefix(bare(shared), bare(l.text[:l.cursor])) {
+		return true
+	}
+	l.replace(0, l.cursor, shared)
+	return false
+}
+
+func sharedStart(candidates []string) string {
 	shared := candidates[0]
 	for _, candidate := range candidates {
 		for !strings.HasPrefix(candidate, shared) {
@@ -81,9 +95,5 @@ func (l *line) complete(candidates []string) (ambiguous bool) {
 			shared = shared[:len(shared)-size]
 		}
 	}
-	if len(shared) <= l.cursor {
-		return true
-	}
-	l.replace(0, l.cursor, shared)
-	return false
+	return shared
 }

@@ -77,6 +77,8 @@ func TestCompletion(t *testing.T) {
 		{"/res", "/reset /resume", "/res", true},
 		{"/", "/é /è", "/", true},
 		{"x", "", "x", false},
+		{"@s", "@src/", "@src/", false},
+		{"@ma", "@cmd/a/main.go @cmd/b/main.go", "@ma", true},
 	} {
 		l := typeIn(c.typed, 1)
 		if ambiguous := l.complete(strings.Fields(c.candidates)); l.text != c.want || ambiguous != c.ambiguous {
@@ -89,12 +91,12 @@ func TestLayout(t *testing.T) {
 	for _, c := range []struct {
 		text           string
 		cursor, height int
-		want           frame
+		want           terminal.Frame
 	}{
-		{"a日本語b", 7, 9, frame{[]string{"> a日本", "  語b"}, 1, 2}},
-		{"a\n\tb\x1b", 5, 9, frame{[]string{"> a", "      b", "  ␛"}, 2, 3}},
-		{"1\n2\n3\n4\n5", 9, 2, frame{[]string{"  4", "  5"}, 1, 3}},
-		{"1\n2\n3\n4\n5", 0, 2, frame{[]string{"> 1", "  2"}, 0, 2}},
+		{"a日本語b", 7, 9, terminal.Frame{Rows: []string{"> a日本", "  語b"}, Row: 1, Column: 2}},
+		{"a\n\tb\x1b", 5, 9, terminal.Frame{Rows: []string{"> a", "      b", "  ␛"}, Row: 2, Column: 3}},
+		{"1\n2\n3\n4\n5", 9, 2, terminal.Frame{Rows: []string{"  4", "  5"}, Row: 1, Column: 3}},
+		{"1\n2\n3\n4\n5", 0, 2, terminal.Frame{Rows: []string{"> 1", "  2"}, Row: 0, Column: 2}},
 	} {
 		if got := layout(buffer{text: c.text, cursor: c.cursor}, 8, c.height); fmt.Sprint(got) != fmt.Sprint(c.want) {
 			t.Errorf("%q: got %#v", c.text, got)
@@ -110,7 +112,7 @@ func checkTyping(t *testing.T, input string) {
 	}
 	const width, height = 12, 4
 	f := layout(l.buffer, width, height)
-	if len(f.rows) > height || f.row >= len(f.rows) || slices.ContainsFunc(f.rows, func(row string) bool {
+	if len(f.Rows) > height || f.Row >= len(f.Rows) || slices.ContainsFunc(f.Rows, func(row string) bool {
 		return strings.ContainsAny(row, "\x1b\r\n\t\a")
 	}) {
 		t.Fatalf("%q is laid out as %#v", input, f)
@@ -133,7 +135,7 @@ func TestRandomTyping(t *testing.T) {
 		if slow.buffer != fast.buffer {
 			t.Fatalf("%q depends on how it is split: %#v, %#v", input, slow.buffer, fast.buffer)
 		}
-		for _, row := range layout(fast.buffer, 12, 99).rows {
+		for _, row := range layout(fast.buffer, 12, 99).Rows {
 			if terminal.Width(row) >= 12 {
 				t.Fatalf("%q has the row %q, which would wrap", input, row)
 			}

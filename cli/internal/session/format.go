@@ -28,6 +28,7 @@ type fileJSON struct {
 	Usage     usageJSON     `json:"usage"`
 	Cost      *float64      `json:"estimated_usd"`
 	Source    string        `json:"source"`
+	Flags     []string      `json:"flags,omitzero"`
 	Messages  []messageJSON `json:"messages"`
 }
 
@@ -127,7 +128,7 @@ func (b block) resultText() string {
 func (s *Session) MarshalJSON() ([]byte, error) {
 	file := fileJSON{
 		Version: formatVersion, ID: s.ID, Title: s.Title, Provider: s.Provider, Model: s.Model, Workspace: s.Workspace,
-		Created: Seconds(s.Created), Updated: Seconds(s.Updated), Cost: s.Cost, Source: s.Source,
+		Created: Seconds(s.Created), Updated: Seconds(s.Updated), Cost: s.Cost, Source: s.Source, Flags: s.Flags,
 		Usage:    usageJSON{Prompt: float64(s.Usage.Input), Completion: float64(s.Usage.Output), Total: float64(s.Usage.Total())},
 		Messages: make([]messageJSON, len(s.Messages)),
 	}
@@ -155,7 +156,7 @@ func decode(text string) (*Session, error) {
 		return nil, errors.New("not a saved chat: it has no id and no messages")
 	}
 	s := &Session{
-		ID: file.ID, Provider: file.Provider, Model: file.Model, Workspace: file.Workspace, Source: file.Source, Cost: file.Cost,
+		ID: file.ID, Provider: file.Provider, Model: file.Model, Workspace: file.Workspace, Source: file.Source, Cost: file.Cost, Flags: file.Flags,
 		Created: fromSeconds(file.Created), Updated: fromSeconds(cmp.Or(file.Updated, file.Created)),
 		Usage: provider.Usage{Input: int(file.Usage.Prompt + file.Usage.Input), Output: int(file.Usage.Completion + file.Usage.Output)},
 	}

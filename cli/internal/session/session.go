@@ -28,11 +28,14 @@ type Session struct {
 	Model     string
 	Workspace string
 	Source    string // "" for a chat in the terminal
-	Created   time.Time
-	Updated   time.Time
-	Usage     provider.Usage
-	Cost      *float64 // USD; nil unless every turn had a known price
-	Messages  []provider.Message
+	// Flags are those of the last sitting that resuming does not restore, as
+	// they are shown. They are nil in a chat that did not record them.
+	Flags    []string
+	Created  time.Time
+	Updated  time.Time
+	Usage    provider.Usage
+	Cost     *float64 // USD; nil unless every turn had a known price
+	Messages []provider.Message
 
 	file fs.FileInfo // as last read or written
 }
@@ -114,11 +117,20 @@ func validID(id string) bool {
 	})
 }
 
+// FileStart opens the text of a file that is attached to a prompt.
+const FileStart = "\n\n<file path="
+
+// Typed returns a user's message without the files attached to it.
+func Typed(m provider.Message) string {
+	text, _, _ := strings.Cut(m.Text, FileStart)
+	return text
+}
+
 // firstPrompt returns the start of the first thing that the user said.
 func firstPrompt(messages []provider.Message) string {
 	for _, m := range messages {
 		if m.Role == provider.RoleUser {
-			title, _ := clip.First(strings.Join(strings.Fields(m.Text), " "), titleLength)
+			title, _ := clip.First(strings.Join(strings.Fields(Typed(m)), " "), titleLength)
 			return title
 		}
 	}

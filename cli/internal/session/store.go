@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"jaigent/host/x/conf"
 	"jaigent/host/x/store"
 	"jaigent/host/x/textfile"
 )
@@ -41,6 +42,11 @@ func (p *Problem) Unwrap() error { return p.Err }
 type Summary struct {
 	Session
 	Turns int
+}
+
+// Open returns the store that the settings name. It touches no file.
+func Open(c *conf.Config) Store {
+	return Store{Dir: c.Abs(conf.Get[string](c, "session_dir")), Secrets: c.Secrets()}
 }
 
 func (st Store) path(id string) string { return filepath.Join(st.Dir, id+".json") }
@@ -174,6 +180,10 @@ func (st Store) write(s *Session) error {
 	clean.Messages = st.Secrets.hideIn(s.Messages)
 	s.Title = cmp.Or(st.Secrets.Hide(s.Title), firstPrompt(clean.Messages))
 	clean.Title = s.Title
+	clean.Flags = slices.Clone(s.Flags)
+	for i, flag := range clean.Flags {
+		clean.Flags[i] = st.Secrets.Hide(flag)
+	}
 	data, err := clean.MarshalJSON()
 	if err != nil {
 		return err

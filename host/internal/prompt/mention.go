@@ -25,3 +25,18 @@ func Mentions(text string) (paths []string) {
 	}
 	return paths
 }
+
+// TypedMentions is Mentions for what a person has typed, where a path may also
+// be quoted, as in @"my notes.txt".
+func TypedMentions(text string) (paths []string) {
+	var unquoted strings.Builder
+	for {
+		before, rest, _ := strings.Cut(text, `@"`)
+		path, after, closed := strings.Cut(rest, `"`)
+		if !closed {
+			return append(paths, Mentions(unquoted.String()+text)...)
+		}
+		unquoted.WriteString(before)
+		paths, text = append(paths, path), after
+	}
+}
