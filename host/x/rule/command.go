@@ -70,11 +70,7 @@ func appendCommands(found []command, line string, depth int) []command {
 		return append(found, command{words: []string{line}})
 	}
 	for _, c := range commands {
-		starts := 1
-		if isWrapper(path.Base(c.Words[0])) {
-			starts = min(len(c.Words), maxWrapperWords)
-		}
-		for start := range starts {
+		for _, start := range programStarts(c.Words) {
 			words := c.Words[start:]
 			known := slices.Index(c.Expands[start:], true)
 			if known < 0 {
@@ -93,8 +89,21 @@ func appendCommands(found []command, line string, depth int) []command {
 	return found
 }
 
+// programStarts returns the places in words where a program may be named.
+func programStarts(words []string) (starts []int) {
+	wraps, finds := isWrapper(path.Base(words[0])), false
+	for i, word := range words {
+		isAction := finds && slices.Contains([]string{"-exec", "-execdir", "-ok", "-okdir"}, words[i-1])
+		if i == 0 || wraps && i < maxWrapperWords || isAction && len(starts) < 2*maxWrapperWords {
+			starts = append(starts, i)
+			finds = finds || path.Base(word) == "find"
+		}
+	}
+	return starts
+}
+
 func isWrapper(program string) bool {
-	return slices.Contains([]string{"builtin", "command", "doas", "env", "exec", "nice", "nohup", "setsid", "sudo", "time", "timeout", "xargs"}, program)
+	return slices.Contains([]string{"builtin", "command", "doas", "env", "exec", "nice", "nohup", "setsid", "stdbuf", "sudo", "time", "timeout", "xargs"}, program)
 }
 
 // scriptOf returns the line that eval or a shell's -c is given.
@@ -105,10 +114,15 @@ func scriptOf(program string, args []string) (string, bool) {
 	option := slices.IndexFunc(args, func(arg string) bool {
 		return strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--") && strings.Contains(arg, "c")
 	})
-	if option < 0 || option == len(args)-1 || !slices.Contains([]string{"sh", "bash", "dash", "ksh", "zsh"}, program) {
+	if option < 0 || !slices.Contains([]string{"sh", "bash", "dash", "ksh", "zsh"}, program) {
 		return "", false
 	}
-	return args[option+1], true
+	for _, arg := range args[option+1:] {
+		if !strings.HasPrefix(arg, "-") { // further options may follow -c
+			return arg, true
+		}
+	}
+	return "", false
 }
 
 // deniesCommand matches pattern against whole lines and against their commands.
@@ -148,6 +162,7 @@ func Kind(tool registry.Tool, args json.RawMessage) (rules []Rule, ok bool) {
 	for _, line := range lines {
 		var kinds []Rule
 		commands, plain := shellwords.Plain(line)
+		plain = plain && !pipesIntoProgram(line)
 		for _, words := range commands {
 			pattern, ok := kindOf(words)
 			plain = plain && ok
@@ -165,13 +180,25 @@ func Kind(tool registry.Tool, args json.RawMessage) (rules []Rule, ok bool) {
 	return rules, len(lines) > 0
 }
 
+// pipesIntoProgram reports whether a pipe feeds a program that may run what it
+// reads. The kinds of "echo ls | sh" would together allow every command.
+func pipesIntoProgram(line string) bool {
+	commands, _ := shellwords.Commands(line) // a line that cannot be read has no kind anyway
+	return slices.ContainsFunc(commands, func(c shellwords.Command) bool { return c.Piped && !isHarmless(c.Words[0]) })
+}
+
+// isHarmless reports whether program runs and changes nothing, whatever it is given.
+func isHarmless(program string) bool {
+	return slices.Contains([]string{"cat", "cd", "echo", "grep", "head", "ls", "pwd", "tail", "wc"}, program)
+}
+
 // kindOf returns the pattern for a plain command's kind.
 func kindOf(words []string) (pattern string, ok bool) {
 	program := path.Base(words[0])
 	switch {
 	case !isBareWord(words[0]):
 		return "", false
-	case slices.Contains([]string{"cat", "cd", "echo", "grep", "head", "ls", "pwd", "tail", "wc"}, words[0]):
+	case isHarmless(words[0]):
 		return words[0] + " *", true
 	case len(words) == 1:
 		return words[0], true

@@ -55,12 +55,13 @@ func denies(rules Rules, args json.RawMessage) bool { return rules.Deny(tool, ar
 func TestAllowedCommands(t *testing.T) {
 	check(t, "/w", "command", allows, []verdicts{
 		{"git diff *", []string{
-			"git diff", " git  diff --stat\n", `git "diff" 'a; b' c\ d`, "git diff && git diff x | git diff", "git diff -- *.go",
+			"git diff", " git  diff --stat\n", `git "diff" 'a; b' c\ d`, "git diff && git diff x | git diff", "git diff -- *.go", "git diff \\\n --stat",
 		}, []string{
 			"", "git", "git difftool", "git diff; rm x", "git diff\nrm x", "git diff | sh", "git diff || rm x", "git diff &", "git diff $(rm x)",
 			"git diff `rm x`", `git diff "$(rm x)"`, "git diff $X", "git diff ${X:=y}", "git diff <(rm x)", "git diff > x", "git diff 2>&1",
 			"git diff <<E\nx\nE", "A=1 git diff", "PATH=.; git diff", "(git diff)", "! git diff", "git() { rm x; }; git diff", "./git diff",
 			"'git diff'", "git diff \r#; rm x", "git diff # x", `git diff $'\''; rm x #'`, "git diff '", "git diff $((1))", "git diff \x00",
+			"git diff \"$\\\n(rm x)\"", "git diff $\\\n{X}", "git diff \\\\\\\nx",
 		}},
 		{"npm run test:*", []string{"npm run test:unit"}, []string{"npm run build"}},
 		{"make test", []string{"make test"}, []string{"make test x", "make"}},
@@ -76,7 +77,9 @@ func TestDeniedCommands(t *testing.T) {
 		{"rm *", []string{
 			"rm", "ls; rm x", "echo $(rm x)", "A=1 /bin/rm x > log", `r\m x`, `"r"m x`, "env A=1 rm x", "ls | xargs -0 rm", "sh -ec 'ls; rm x'",
 			"eval rm x", "for f in *; do rm $f; done", "$X x", "/bin/r? x", "rm x\n(", `sh -c "$X"`,
-		}, []string{"ls", "echo rm x", "rmdir x", "git commit -m 'rm x'", "echo $HOME > x", "[ -f x ]", "env A=1 ls $X"}},
+			`find . -name '*.o' -exec rm {} \;`, "nice find . -exec ls {} + -execdir sh -c 'rm x' {} +", "sh -c -- 'rm x'", "bash -c -e 'rm x'", "stdbuf -oL rm x",
+			"echo \"$\\\n(rm x)\"",
+		}, []string{"find . -name rm -exec", "ls", "echo rm x", "rmdir x", "git commit -m 'rm x'", "echo $HOME > x", "[ -f x ]", "env A=1 ls $X"}},
 		{"git push *", []string{"git push", "git $X"}, []string{"git pull $X", "git log"}},
 		{"curl * | sh", []string{"curl x | sh"}, []string{"curl x"}},
 	})
@@ -139,6 +142,7 @@ func TestKind(t *testing.T) {
 		"git diff --stat": "t(git diff *)", "npm run test -- x": "t(npm run test *)", "ls -l | head": "t(ls *), t(head *)", "make": "t(make)",
 		"rm a.txt": "t(rm a.txt)", "python -c 'print(1)'": "t(python -c 'print(1)')", "make > log": "t(make > log)", "env ls": "t(env ls)",
 		"git -C x log": "t(git -C x log)", "rm *": "", "* x": "", " ": "",
+		"cat setup.sh | sh": "t(cat setup.sh | sh)", "echo 1 | python3 | head": "t(echo 1 | python3 | head)",
 	} {
 		args := argument("command", line)
 		list, ok := Kind(tool, args)

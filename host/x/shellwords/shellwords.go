@@ -34,6 +34,10 @@ func parse(line string) (*syntax.File, error) {
 	if strings.ContainsFunc(line, func(r rune) bool { return r < unicode.MaxASCII && unicode.IsControl(r) && r != '\n' && r != '\t' }) {
 		return nil, errors.New("the command holds a control character")
 	}
+	// A shell joins these lines as the parser does not, and may then find a substitution.
+	if strings.Contains(line, "$\\\n") || strings.Contains(line, "\\\\\n") {
+		return nil, errors.New(`a line is continued right after a $ or a \`)
+	}
 	return syntax.NewParser(syntax.KeepComments(true)).Parse(strings.NewReader(line), "")
 }
 

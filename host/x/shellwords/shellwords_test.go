@@ -16,7 +16,7 @@ func randomText(random *rand.Rand, pieces []string, most int) string {
 	return text.String()
 }
 
-var pieces = []string{"a", "a", " ", " ", "'", `"`, `\`, `\`, ";p ", "&&p ", "&", "#", "\n", "\r", "\t", "(", ")", "`", "$", "=", "é", "\u00a0", "!"}
+var pieces = []string{"a", "a", " ", " ", "'", `"`, `\`, `\`, ";p ", "&&p ", "&", "#", "\n", "\r", "\t", "(", ")", "`", "$", "=", "é", "\u00a0", "!", "\\\n", "\\\n", "(p)"}
 
 func checkQuoted(t *testing.T, text string) {
 	_, _ = Commands(text) // without a panic
