@@ -166,13 +166,13 @@ func keepBarePrompt(root *cobra.Command, args []string) {
 }
 
 // fitsNewCommand reports whether rest starts with one of cmd's actions, or is
-// "list" or one id: a name with a digit in it.
+// "list" or one id: a name with a digit in it, or a script's empty variable.
 func fitsNewCommand(cmd *cobra.Command, rest []string) bool {
 	if cmd.HasSubCommands() {
 		return nearAction(cmd, rest[0])
 	}
 	isID := strings.ContainsFunc(rest[0], unicode.IsDigit) && !strings.ContainsFunc(rest[0], notInName)
-	return len(rest) == 1 && (isID || rest[0] == "list")
+	return len(rest) == 1 && (isID || rest[0] == "list" || rest[0] == "")
 }
 
 // mistypedCommand returns an error if words are more likely a slip than a

@@ -30,28 +30,14 @@ of the one with this ID. Each further undo goes one run further back. A file tha
 been changed since is left alone, unless you add --force.
 
 ` + undoCoverage,
-		Example:            "  jaigent undo\n  jaigent undo --list\n  jaigent undo --diff\n  jaigent undo 20270104-093000-k3x7 --yes",
-		ValidArgsFunction:  a.completeUndo,
-		DisableFlagParsing: true, // the words may be a prompt, with the flags of run
+		Example:           "  jaigent undo\n  jaigent undo --list\n  jaigent undo --diff\n  jaigent undo 20270104-093000-k3x7 --yes",
+		Args:              takes("[ID]"),
+		ValidArgsFunction: a.completeUndo,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			run, _, _ := cmd.Root().Find([]string{"run"})
-			run.Flags().AddFlagSet(run.InheritedFlags())
-			if _, words, _ := splitWords(run.Flags(), args); isUndoPrompt(words) {
-				run.InitDefaultHelpFlag()
-				run.SetContext(cmd.Context())
-				return run.RunE(run, append([]string{"undo"}, args...))
-			}
-			cmd.Flags().AddFlagSet(cmd.InheritedFlags())
-			if err := cmd.Flags().Parse(args); err != nil {
-				return usageError{err}
-			}
-			if help, _ := cmd.Flags().GetBool("help"); help {
-				return cmd.Help()
-			}
 			if dry, _ := cmd.Flags().GetBool("dry-run"); dry {
 				flags.diff = true
 			}
-			return a.undo(cmd.Context(), cmd.Flags().Args(), flags)
+			return a.undo(cmd.Context(), args, flags)
 		},
 	}
 	cmd.Flags().BoolVar(&flags.list, "list", false, "list the runs that are kept, newest first")
@@ -59,17 +45,6 @@ been changed since is left alone, unless you add --force.
 	cmd.Flags().BoolVar(&flags.force, "force", false, "also overwrite the files that have been changed since")
 	cmd.Flags().BoolVar(&flags.asJSON, "json", false, "print JSON")
 	return cmd
-}
-
-// isUndoPrompt tells "undo the last commit" from "undo ID". A mistyped id must not
-// become a prompt, which would be paid for.
-func isUndoPrompt(words []string) bool {
-	if len(words) != 1 {
-		return len(words) > 1
-	}
-	word := words[0]
-	likeID := !strings.ContainsFunc(word, notInName) && strings.ContainsAny(word, "0123456789-")
-	return !likeID && word != "" && word != "list"
 }
 
 func undoStore(settings host.Settings) undo.Store {
