@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -48,7 +49,10 @@ at 09:00", "weekdays at 6pm" or five cron fields.`,
 			if err := checkQuoted(options.every.String(), args[:options.every.place], args[options.every.place:]); err != nil {
 				return err
 			}
-			if task.Prompt = strings.Join(args, " "); task.Prompt == "-" {
+			if task.Prompt, err = joinPrompt(args); err != nil {
+				return err
+			}
+			if task.Prompt == "-" {
 				return usageErrorf(`a task cannot read standard input; give the prompt itself, as in "$(cat prompt.md)"`)
 			}
 			if task.TimeZone, _, err = a.scheduleZone(options.tz); err != nil {
@@ -63,6 +67,42 @@ at 09:00", "weekdays at 6pm" or five cron fields.`,
 	options.register(cmd)
 	a.flags.policy.Register(cmd.Flags())
 	return cmd
+}
+
+// joinPrompt makes one line of words. The arguments of a /command get the quotes
+// that keep each in its place when the task splits the line again. A lone
+// argument is meant to be split, as it is by run.
+func joinPrompt(words []string) (string, error) {
+	isCommand := strings.LastIndex(words[0], "/") == 0 && !strings.ContainsFunc(words[0], unicode.IsSpace)
+	if !isCommand || len(words) <= 2 {
+		return strings.Join(words, " "), nil
+	}
+	line := words[0]
+	for _, word := range words[1:] {
+		quoted, ok := quoteArgument(word)
+		if !ok {
+			return "", usageErrorf("the argument %q holds every kind of quote, so a task cannot keep it whole; leave one kind out", word)
+		}
+		line += " " + quoted
+	}
+	return line, nil
+}
+
+// quoteArgument returns word as it is typed after a /command, where a quote
+// closes only before white space.
+func quoteArgument(word string) (quoted string, ok bool) {
+	if word != "" && !strings.ContainsFunc(word, unicode.IsSpace) && strings.IndexAny(word, `"'“`) != 0 {
+		return word, true
+	}
+	for _, quotes := range [][2]string{{`"`, `"`}, {"'", "'"}, {"“", "”"}} {
+		closesEarly := slices.ContainsFunc(strings.Split(word, quotes[1])[1:], func(after string) bool {
+			return strings.IndexFunc(after, unicode.IsSpace) == 0
+		})
+		if !closesEarly {
+			return quotes[0] + word + quotes[1], true
+		}
+	}
+	return "", false
 }
 
 // A placedValue is the value of a flag, and where the flag stood.
