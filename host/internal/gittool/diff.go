@@ -48,7 +48,7 @@ func (r *repository) diff(args diffArgs) (string, error) {
 	if c.command[0] == "diff-index" && !args.Staged {
 		untracked, err = r.untracked(selected)
 	}
-	return paragraphs(heading, untracked, cmp.Or(patch, "No differences.")), err
+	return paragraphs(heading, patternNote(args.Paths), untracked, cmp.Or(patch, "No differences.")), err
 }
 
 func (r *repository) comparison(args diffArgs) (c comparison, heading string, err error) {

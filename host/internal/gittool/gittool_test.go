@@ -160,3 +160,19 @@ func TestParseRawKeepsPaths(t *testing.T) {
 		}
 	}
 }
+
+func TestAShallowCloneIsNotSaidToHaveNoTag(t *testing.T) {
+	f := newFixture(t, `save one; git tag v1; save two; save three; git clone -q --depth 1 "file://$PWD" ../shallow`)
+	f.workIn("shallow")
+	for _, tool := range []string{"git_log", "git_diff"} {
+		f.want(tool, args{"since_last_tag": true}, "shallow clone", "--unshallow", "!no tag yet")
+	}
+}
+
+func TestAPatternInPathsIsPointedOut(t *testing.T) {
+	f := newFixture(t, `echo a > a.go; save one; echo b > a.go`)
+	for _, tool := range []string{"git_log", "git_diff"} {
+		f.want(tool, args{"paths": []string{"*.go"}}, "not patterns")
+		f.want(tool, args{"paths": []string{"a.go"}}, "!not patterns")
+	}
+}

@@ -77,7 +77,7 @@ func (r *repository) log(args logArgs) (string, error) {
 	} else if cut {
 		more = cutNotice
 	}
-	return paragraphs(heading, more, cmp.Or(paragraphs(commits...), "No commits match.")), nil
+	return paragraphs(heading, patternNote(args.Paths), more, cmp.Or(paragraphs(commits...), "No commits match.")), nil
 }
 
 // filters returns the flags that choose commits. Each value is joined to its

@@ -127,6 +127,14 @@ func (r *repository) selection(paths []string) ([]string, error) {
 	return selected, nil
 }
 
+// patternNote keeps a pattern that selects nothing from reading as "no changes".
+func patternNote(paths []string) string {
+	if !slices.ContainsFunc(paths, func(path string) bool { return strings.ContainsAny(path, "*?") }) {
+		return ""
+	}
+	return "[paths are names, not patterns: * and ? matched only themselves; give files or folders, or leave paths out]"
+}
+
 // within reports whether path is one of folders, or below one.
 func within(path string, folders ...string) bool {
 	return slices.ContainsFunc(folders, func(folder string) bool {

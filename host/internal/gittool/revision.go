@@ -74,12 +74,25 @@ func (r *repository) sinceLastTag(s span) (_ span, heading string, err error) {
 	}
 	// With --always, having no tag is an answer rather than a failure.
 	tag, err := r.git("describe", "--tags", "--abbrev=0", "--always", s.to)
-	if tag = strings.TrimSpace(tag); err != nil || tag == s.to {
-		return s, "There is no tag yet, so this starts at the beginning.", err
+	if err != nil {
+		return span{}, "", err
+	}
+	if tag = strings.TrimSpace(tag); tag == s.to {
+		heading, err = r.explainNoTag()
+		return s, heading, err
 	}
 	s.dots = ".."
 	s.from, err = r.commit("refs/tags/" + tag)
 	return s, "Since the tag " + tag + ":", err
+}
+
+// explainNoTag tells a history with no tag from one that was fetched in part, as CI does.
+func (r *repository) explainNoTag() (string, error) {
+	shallow, err := r.git("rev-parse", "--is-shallow-repository")
+	if strings.TrimSpace(shallow) == "true" {
+		return "This shallow clone reaches no tag, so this is only what was fetched; for the rest, ask the user to run git fetch --unshallow --tags.", err
+	}
+	return "There is no tag yet, so this starts at the beginning.", err
 }
 
 // emptyTree returns what the first commit is compared with.
