@@ -98,7 +98,7 @@ func TestASkillRunsByName(t *testing.T) {
 }
 
 func TestMentionedFilesKeepToTheFileToolsLimits(t *testing.T) {
-	const template = "@a.md @.env @link.md @../out.md @closed/x.md @image.png @long.txt @alice @$1 $2"
+	const template = "@a.md @./a.md @.env @link.md @../out.md @closed/x.md @image.png @long.txt @alice @$1 $2"
 	tree := newLibraryTree(t, map[string]string{
 		"ws/.claude/commands/c.md": template, "ws/.jaigent/commands/own.md": template,
 		"ws/a.md": "\ufeffCosts $1 @b.md\r\n", "ws/b.md": "HUSH", "ws/.env": "HUSH", "ws/link.md": "-> .env", "out.md": "HUSH", "ws/closed/x.md": "HUSH",
@@ -106,7 +106,7 @@ func TestMentionedFilesKeepToTheFileToolsLimits(t *testing.T) {
 	})
 	tree.settings.Deny = []string{"read_file(closed/**)"}
 	got, remarks := tree.render("/c", "b.md", "@b.md")
-	if !strings.Contains(got, "<file path=\"a.md\">\nCosts $1 @b.md\n</file>") || strings.Contains(got, "HUSH") || strings.Count(got, "語") != 40_000 {
+	if strings.Count(got, "<file path=\"a.md\">\nCosts $1 @b.md\n</file>") != 1 || strings.Contains(got, "HUSH") || strings.Count(got, "語") != 40_000 {
 		t.Errorf("got %.500q", got)
 	}
 	if strings.Count(remarks, "is not included") != 5 || strings.Count(remarks, "\n") != 6 {

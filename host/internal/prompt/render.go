@@ -86,9 +86,12 @@ func isClaudeCommand(path string) bool { return strings.Contains(path, "/.claude
 // mentionedFiles returns the files that a template names, to follow its prompt.
 func (r Renderer) mentionedFiles(entry Entry, template string) string {
 	var out strings.Builder
-	count := 0
+	included := map[string]bool{}
 	for path, text := range r.Files(template, r.Commands.shelf.Workspace) {
-		if count++; count > maxMentions {
+		if included[path] { // under another spelling
+			continue
+		}
+		if included[path] = true; len(included) > maxMentions {
 			r.Notify(fmt.Sprintf("/%s: only its first %d @files are included", entry.Name, maxMentions))
 			break
 		}
