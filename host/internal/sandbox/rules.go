@@ -61,7 +61,7 @@ const (
 )
 
 func errHidden(what string) error {
-	return refusal("is %s, which the file tools can neither read nor change", what)
+	return refusal("is %s; the file tools can neither read nor change it", what)
 }
 
 func errClosed(what string) error {
