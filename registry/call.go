@@ -22,7 +22,8 @@ const maxNesting = 32
 // cases only, which callers tend to treat apart: the tool is unknown (it matches
 // ErrUnknownTool), or ctx ended. The Result then describes that failure too.
 func (r *Registry) Call(ctx context.Context, name string, args json.RawMessage) (Result, error) {
-	return r.start(ctx, name, r.inForce(name), args)
+	e, cause := r.find(ctx, name)
+	return r.start(ctx, name, e, cause, args)
 }
 
 // CallSource is Call for the tool that source registered under name, even if
@@ -36,11 +37,12 @@ func (r *Registry) CallSource(ctx context.Context, source, name string, args jso
 		}
 	}
 	r.mu.RUnlock()
-	return r.start(ctx, name, found, args)
+	return r.start(ctx, name, found, nil, args)
 }
 
-// start sends a call down the chain. e is nil when no tool has the name.
-func (r *Registry) start(ctx context.Context, name string, e *entry, args json.RawMessage) (Result, error) {
+// start sends a call down the chain. e is nil when no tool has the name, and
+// cause may then say why.
+func (r *Registry) start(ctx context.Context, name string, e *entry, cause error, args json.RawMessage) (Result, error) {
 	call := &Call{ID: newCallID(), Tool: Tool{Name: name}, Arguments: args, entry: e}
 	parent, nested := ctx.Value(callKey{}).(*Call)
 	if nested {
@@ -58,7 +60,7 @@ func (r *Registry) start(ctx context.Context, name string, e *entry, args json.R
 		call.Tool = e.tool
 	}
 	if e == nil || !r.offered(e.tool, &call.Caller) {
-		call.unknown = r.For(call.Caller).unknownTool(name)
+		call.unknown = r.For(call.Caller).unknownTool(name, cause)
 	} else {
 		call.hooks = r.hooksFor(ctx, name)
 	}

@@ -57,6 +57,10 @@ type Options struct {
 	// Caller gives the Caller of a call that is made neither through For nor
 	// with the context of another call.
 	Caller func() Caller
+	// Provide is given each name that is called or looked up and that no tool
+	// has, and may register that tool before it returns. Its error says why it
+	// could not, and is shown to the callers that have no Allow of their own.
+	Provide func(ctx context.Context, name string) error
 }
 
 // A Registry is a set of tools, in the order of their registration.
@@ -152,15 +156,24 @@ func (r *Registry) Tools() []Tool { return r.list(true) }
 func (r *Registry) Hidden() []Tool { return r.list(false) }
 
 // Lookup returns the named tool, or an error that matches ErrUnknownTool and
-// suggests the nearest name.
+// suggests the nearest name. It waits for Options.Provide.
 func (r *Registry) Lookup(name string) (Tool, error) {
-	e := r.inForce(name)
+	e, cause := r.find(context.Background(), name)
 	if e == nil || !r.offered(e.tool, r.caller) {
-		return Tool{}, r.unknownTool(name)
+		return Tool{}, r.unknownTool(name, cause)
 	}
 	r.mu.RLock()
 	defer r.mu.RUnlock()
 	return r.describe(e), nil
+}
+
+// find is inForce, with the help of Options.Provide and its error.
+func (r *Registry) find(ctx context.Context, name string) (*entry, error) {
+	if e := r.inForce(name); e != nil || r.opts.Provide == nil {
+		return e, nil
+	}
+	err := r.opts.Provide(ctx, name)
+	return r.inForce(name), err
 }
 
 // inForce returns the entry that answers to name, hidden or not, or nil.
@@ -173,7 +186,10 @@ func (r *Registry) inForce(name string) *entry {
 	return nil
 }
 
-func (r *Registry) unknownTool(name string) error {
+func (r *Registry) unknownTool(name string, cause error) error {
+	if cause != nil && (r.caller == nil || r.caller.Allow == nil) {
+		return fmt.Errorf("%w %q: %w", ErrUnknownTool, clip.Brief(name, 80), cause)
+	}
 	var others []string
 	for _, tool := range r.Tools() {
 		if tool.Name != name {
