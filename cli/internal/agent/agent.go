@@ -146,6 +146,8 @@ type run struct {
 	prompt  int // where this turn's prompt is in history; -1 without one
 	steps   []Step
 	meter   *meter
+	// finder holds find_tools while the model is not offered every tool.
+	finder *registry.Registry
 	// contextTokens is for Result.ContextTokens.
 	contextTokens int
 

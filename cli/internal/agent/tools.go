@@ -3,7 +3,6 @@ package agent
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -13,31 +12,10 @@ import (
 	"jaigent/cli/internal/provider"
 	"jaigent/cli/internal/toolview"
 	"jaigent/registry"
-	"jaigent/registry/x/clip"
 )
 
 // maxParallel bounds the calls of one reply that run at once.
 const maxParallel = 16
-
-// offeredTools returns the tools that the model is told of: all of them, or as
-// many of the first as its provider takes.
-func (r *run) offeredTools() []provider.Tool {
-	var tools []provider.Tool
-	var left []string
-	limit := r.Client.MaxTools(r.model)
-	for _, t := range r.Registry.Tools() {
-		if len(tools) < limit {
-			tools = append(tools, provider.Tool{Name: t.Name, Description: t.Description, Parameters: t.Parameters})
-		} else {
-			left = append(left, t.Name)
-		}
-	}
-	if len(left) > 0 {
-		r.notice(fmt.Sprintf("%s takes %d tools, so the model is not offered the last %d (disable the plugins that you do not need): %s",
-			r.Client.Name(), limit, len(left), clip.Brief(strings.Join(left, ", "), 500)))
-	}
-	return tools
-}
 
 // callTools runs the calls of m, and adds it and their results to the history.
 // Neighbouring read-only calls run together. Any other runs alone, after those
@@ -86,7 +64,7 @@ func (r *run) callTool(ctx context.Context, call provider.Call) (provider.Messag
 	})
 	start := time.Now()
 	// The result describes an unknown tool and a cancelled call too.
-	result, _ := r.Registry.Call(registry.WithObserver(ctx, r.observer(call)), call.Name, json.RawMessage(call.Arguments))
+	result, _ := r.registryFor(call.Name).Call(registry.WithObserver(ctx, r.observer(call)), call.Name, json.RawMessage(call.Arguments))
 	step := Step{Call: call, OK: !result.IsError, Output: result.ForModel(), Duration: time.Since(start)}
 	r.emit(func(e Events) {
 		if e.ToolEnd != nil {
