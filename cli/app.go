@@ -64,12 +64,21 @@ func (a *app) openFace(ctx context.Context, settings host.Settings, face policy.
 }
 
 // openFor opens the host for the user's own shell, which needs no approval.
+// Any command but call needs the tools of every MCP server.
 func (a *app) openFor(cmd *cobra.Command) (*host.Host, error) {
 	settings, err := a.settings()
 	if err != nil {
 		return nil, err
 	}
-	return a.openFace(cmd.Context(), settings, policy.Face{Caller: registry.Caller{Name: policy.Shell}})
+	h, err := a.openFace(cmd.Context(), settings, policy.Face{Caller: registry.Caller{Name: policy.Shell}})
+	if err != nil || cmd.Name() == "call" {
+		return h, err
+	}
+	if err := h.StartServers(cmd.Context()); err != nil {
+		h.Close()
+		return nil, err
+	}
+	return h, nil
 }
 
 // watchHost reloads h as its files are saved, until ctx ends or stop is called.

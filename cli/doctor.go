@@ -21,6 +21,7 @@ type diagnosis struct {
 	Python   *host.Python      `json:"python"` // null when there is none
 	Folders  map[string]string `json:"folders"`
 	Plugins  []timedPlugin     `json:"plugins"`
+	Servers  []host.Server     `json:"servers"`
 	Problems []ailment         `json:"problems"`
 	Notes    []string          `json:"notes"` // worth knowing, but nothing is wrong
 }
@@ -65,7 +66,7 @@ func (a *app) doctorCommand() *cobra.Command {
 
 func newDiagnosis(settings host.Settings) *diagnosis {
 	return &diagnosis{
-		Version: host.Version, Plugins: []timedPlugin{}, Problems: []ailment{}, Notes: append([]string{}, settings.Notices...),
+		Version: host.Version, Plugins: []timedPlugin{}, Servers: []host.Server{}, Problems: []ailment{}, Notes: append([]string{}, settings.Notices...),
 		Folders: map[string]string{
 			"workspace": settings.Workspace, "project": settings.ProjectDir(), "home": settings.Home,
 			"cache": settings.CacheDir, "state": settings.StateDir,
@@ -120,6 +121,10 @@ func (a *app) diagnose(cmd *cobra.Command) (*diagnosis, error) {
 			d.add(message, "mend or delete the file")
 		}
 	}
+	if err := h.StartServers(cmd.Context()); err != nil {
+		return nil, err
+	}
+	d.checkServers(h.Servers())
 	d.checkTasks(schedule.Store{Path: settings.ScheduleFile, Now: time.Now})
 	d.Notes = append(d.Notes, h.Library().SetUpHints()...)
 	if !writable(settings.CacheDir) {
@@ -130,6 +135,21 @@ func (a *app) diagnose(cmd *cobra.Command) (*diagnosis, error) {
 	}
 	d.OK = len(d.Problems) == 0
 	return d, cmd.Context().Err()
+}
+
+// checkServers adds the MCP servers. One that is not trusted is no problem: a
+// project may list it for another agent.
+func (d *diagnosis) checkServers(servers []host.Server) {
+	d.Servers = servers
+	for _, s := range servers {
+		message := "server " + s.Name + ": " + s.Error
+		switch {
+		case s.Status == host.PluginFailed:
+			d.Problems = append(d.Problems, ailment{message, "mend its entry in " + s.Path + ", or remove it"})
+		case s.Status == host.PluginUntrusted, s.Status == host.PluginLoaded && s.Error != "":
+			d.Notes = append(d.Notes, message)
+		}
+	}
 }
 
 // checkTasks adds the scheduled tasks that are not doing their job.
@@ -196,6 +216,9 @@ func (a *app) printDiagnosis(d *diagnosis) error {
 		} else {
 			line("Plugin", "%s (%s) %s", p.Name, p.Scope, p.Status)
 		}
+	}
+	for _, s := range d.Servers {
+		line("Server", "%s (%s) %s", s.Name, s.Scope, s.Status)
 	}
 	for _, note := range d.Notes {
 		line("Note", "%s", note)

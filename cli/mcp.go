@@ -41,7 +41,8 @@ func (a *app) mcpCommand() *cobra.Command {
 and takes in each change to a plugin, skill or command while it runs.
 
 By default clients get every plugin tool that is not dangerous, and the built-in
-tools that only read. They never get run_command.`,
+tools that only read. They never get run_command, and get the tools of other MCP
+servers only if --tools names them.`,
 		Example: `  jaigent mcp --print-config cursor
   jaigent mcp --allow-write
   jaigent mcp --http 8000
@@ -245,6 +246,7 @@ func mcpURL(address string) string {
 func (a *app) loadMCP(ctx context.Context, server *mcpserver.Server, settings host.Settings, f mcpFlags, face policy.Face) (unload func(), err error) {
 	var serving atomic.Bool
 	face.Caller = registry.Caller{Name: policy.MCP}
+	face.NoModel = true
 	face.Offers = func(tool registry.Tool) bool { return f.offers(settings, tool) }
 	face.Approver = a.serverApprover(settings)
 	face.Notify = func(message string) {

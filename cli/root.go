@@ -37,7 +37,7 @@ func (a *app) rootCommand() *cobra.Command {
 			root.AddCommand(cmd)
 		}
 	}
-	section("Extend", a.pluginsCommand(), a.toolsCommand(), a.skillsCommand(), a.commandsCommand(), a.scheduleCommand())
+	section("Extend", a.pluginsCommand(), a.toolsCommand(), a.serversCommand(), a.skillsCommand(), a.commandsCommand(), a.scheduleCommand())
 	section("Ask", a.runCommand(), a.chatCommand(), a.sessionsCommand(), a.undoCommand())
 	section("Serve", a.mcpCommand(), a.serveCommand(), a.keysCommand())
 	section("Set up", a.authCommand(), a.providersCommand(), a.settingsCommand(), a.configCommand(), a.doctorCommand())

@@ -109,12 +109,16 @@ func (a *app) serveGateway(ctx context.Context, settings host.Settings, f serveF
 
 	h, err := a.openFace(ctx, settings, policy.Face{
 		Caller: registry.Caller{Name: policy.Gateway}, Keys: config.Guard.Keys, ReadOnly: f.readOnly, Approver: a.serverApprover(settings),
+		NoModel: config.Agent == nil,
 	})
 	if err != nil {
 		return err
 	}
 	defer h.Close()
 	config.Registry = h.Registry()
+	if len(settings.Tools) == 0 {
+		config.AgentOnly = func(tool registry.Tool) bool { return strings.HasPrefix(tool.Source, "mcp:") }
+	}
 	config.Expand = func(prompt string) (string, error) { return h.Library().Expand(prompt) }
 	if config.Agent != nil {
 		a.equipAgent(config.Agent, settings, h)

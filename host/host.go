@@ -1,9 +1,10 @@
-// Package host assembles one registry from the built-in tools and the user's
-// plugins, and finds the skills and commands beside them.
+// Package host assembles one registry from the built-in tools, the user's
+// plugins and other MCP servers, and finds the skills and commands beside them.
 //
 // [LoadSettings] resolves the configuration, and [Open] makes a [Host] of it.
 // [Host.Registry] has the tools, [Host.Library] the skills and commands, and
-// [Host.Watch] keeps both up to date as files are saved.
+// [Host.Watch] keeps both up to date as files are saved. An MCP server starts
+// when one of its tools is first called, or at [Host.StartServers].
 //
 // When there is a plugin to load, Open changes the process: provider keys are
 // wiped from its environment, and os.Stdin and os.Stdout move to descriptors
@@ -21,6 +22,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"jaigent/host/internal/gittool"
+	"jaigent/host/internal/mcpclient"
 	"jaigent/host/internal/plugin"
 	"jaigent/host/x/undo"
 	"jaigent/registry"
@@ -41,6 +43,9 @@ type Options struct {
 	// Served says that the tools are for other programs, which get the git tools
 	// only if Settings.Tools names them.
 	Served bool
+	// Servers, when set, keeps each MCP server for which it returns false from
+	// starting. So does a Settings.Tools that can choose none of its tools.
+	Servers func(Server) bool
 	// Notify receives one-line remarks for the user, such as a skipped plugin.
 	// They can quote a plugin's text. It may be called from any goroutine.
 	Notify func(message string)
@@ -59,8 +64,11 @@ type Host struct {
 	registry *registry.Registry
 	fixed    []registry.Tool // the built-ins that no reload changes
 	plugins  *plugin.Set
+	servers  *mcpclient.Set
 	library  atomic.Pointer[Library]
+	opts     Options
 	close    func()
+	noticed  sync.Map // the notices of rules that match nothing
 
 	reloading sync.Mutex
 	seen      stamps // the files as the last reload found them
@@ -81,24 +89,36 @@ func Open(ctx context.Context, settings Settings, opts Options) (*Host, error) {
 	if err != nil {
 		return nil, &ConfigError{Err: err}
 	}
-	h := &Host{settings: settings, fixed: slices.Concat(fileTools(settings), webTools(settings), gitTools(settings, opts.Served))}
+	h := &Host{settings: settings, opts: opts, fixed: slices.Concat(fileTools(settings), webTools(settings), gitTools(settings, opts.Served))}
 	library := OpenLibrary(settings).WithNotify(opts.Notify)
 	h.library.Store(library)
 	h.fixed = undo.Store{Home: settings.Home, Workspace: settings.Workspace}.Record(h.fixed, opts.Notify)
 	assembled.Builtins, assembled.Reserved = slices.Concat(h.fixed, library.tools()), optionalTools()
 	assembled.Yielding = gittool.Names()
+	assembled.Provide = h.serverProvider(ctx)
 	h.registry = registry.New(assembled)
+	h.servers = mcpclient.NewSet(serverConfig(settings, opts), h.registry)
 	h.plugins = plugin.NewSet(pluginConfig(settings, opts), h.registry)
-	h.close = sync.OnceFunc(func() { h.plugins.Close(ctx) })
+	h.close = sync.OnceFunc(func() {
+		h.plugins.Close(ctx) // first, since a plugin may call a server on its way out
+		h.servers.Close()
+	})
 	if err := h.plugins.Load(ctx, false); err != nil {
 		h.close()
 		return nil, err
 	}
 	h.plugins.ToolsChanged() // nobody has seen the tools yet
-	for _, notice := range settings.policy().unmatched(slices.Concat(h.registry.Tools(), h.registry.Hidden())) {
-		opts.Notify(notice)
-	}
+	h.noticeUnmatched()
 	return h, nil
+}
+
+// noticeUnmatched tells the user, once, of each rule that applies to no tool.
+func (h *Host) noticeUnmatched() {
+	for _, notice := range h.settings.policy().unmatched(slices.Concat(h.registry.Tools(), h.registry.Hidden()), h.awaitsServer) {
+		if _, again := h.noticed.LoadOrStore(notice, true); !again {
+			h.opts.Notify(notice)
+		}
+	}
 }
 
 // optionalTools names the built-ins that a setting can switch off.
@@ -114,7 +134,7 @@ func (h *Host) Registry() *registry.Registry { return h.registry }
 func (h *Host) Library() *Library { return h.library.Load() }
 
 // Close runs the plugins' exit handlers, flushes their files and ends their
-// child process, if they have one.
+// child process, if they have one. It stops the MCP servers.
 func (h *Host) Close() error {
 	h.close()
 	return nil

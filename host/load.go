@@ -75,6 +75,8 @@ func LoadSettings(flags map[string]string, environ []string) (Settings, error) {
 		LoadTimeout:    seconds("load_timeout"),
 		ToolTimeout:    seconds("tool_timeout"),
 
+		ServersEnabled: on("servers_enabled"),
+
 		LogLevel: text("log"),
 		LogJSON:  text("log_format") == "json",
 

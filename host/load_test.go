@@ -70,7 +70,7 @@ func TestEveryVariableReachesItsField(t *testing.T) {
 		JAIGENT_VERBOSE=1 JAIGENT_ALLOW_SHELL=True JAIGENT_MCP_WRITE=yes JAIGENT_SEARCH_BACKEND=tavily JAIGENT_SEARCH_URL=http://s/
 		TAVILY_API_KEY=search JAIGENT_FETCH_ALLOW=a:1,[::1]:2, JAIGENT_SKILLS=0 JAIGENT_SKILL_DIRS=kit:~/kit JAIGENT_PLUGINS=0
 		JAIGENT_ISOLATE_PLUGINS=1 JAIGENT_TRUST_PROJECT_PLUGINS=0 JAIGENT_PYTHON=python3.12 JAIGENT_LOAD_TIMEOUT=1 JAIGENT_TOOL_TIMEOUT=0
-		JAIGENT_LOG=debug JAIGENT_LOG_FORMAT=json JAIGENT_CONTEXT_TOKENS=4`}.mustLoad(t)
+		JAIGENT_SERVERS=0 JAIGENT_LOG=debug JAIGENT_LOG_FORMAT=json JAIGENT_CONTEXT_TOKENS=4`}.mustLoad(t)
 	want := Settings{
 		Workspace: root + "/work", Home: root + "/home/h", CacheDir: "/c/jaigent", StateDir: "/s/jaigent",
 		SessionDir: "/chats", KeysFile: "/k", ScheduleFile: root + "/home/t.json",

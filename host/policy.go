@@ -106,14 +106,15 @@ func (p policy) checkRedirect(url string) error {
 }
 
 // unmatched words a notice for each selector and each rule that applies to
-// none of tools, which is usually a slip.
-func (p policy) unmatched(tools []registry.Tool) (notices []string) {
+// none of tools, which is usually a slip. It passes over the globs for which
+// awaited returns true.
+func (p policy) unmatched(tools []registry.Tool, awaited func(glob string) bool) (notices []string) {
 	var names []string
 	for _, tool := range tools {
 		names = append(names, tool.Name, tool.Source)
 	}
 	for _, item := range p.tools {
-		if slices.ContainsFunc(tools, rule.Selection{item}.Selects) {
+		if slices.ContainsFunc(tools, rule.Selection{item}.Selects) || awaited(item) {
 			continue
 		}
 		hint := suggest.Hint(item, names)
@@ -128,6 +129,7 @@ func (p policy) unmatched(tools []registry.Tool) (notices []string) {
 		covered := slices.DeleteFunc(slices.Clone(tools), func(tool registry.Tool) bool { return !r.Covers(tool.Name) })
 		switch {
 		case slices.ContainsFunc(optionalTools(), r.Covers):
+		case awaited(r.Glob):
 		case len(covered) == 0 && slices.ContainsFunc(gittool.Names(), r.Covers): // a setting applies outside repositories too
 		case len(covered) == 0:
 			notices = append(notices, fmt.Sprintf("the rule %v matches no tool%s", r, suggest.Hint(r.Glob, names)))

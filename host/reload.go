@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"jaigent/host/internal/mcpclient"
 	"jaigent/registry"
 )
 
@@ -23,16 +24,18 @@ type Change struct {
 
 // stamps summarise the files. The zero value is "not looked at yet".
 type stamps struct {
-	taken            bool
-	plugins, library string
+	taken                     bool
+	plugins, library, servers string
 }
 
-func (h *Host) stamps() stamps { return stamps{true, h.plugins.Stamp(), libraryStamp(h.settings)} }
+func (h *Host) stamps() stamps {
+	return stamps{true, h.plugins.Stamp(), libraryStamp(h.settings), mcpclient.Stamp(serverConfig(h.settings, h.opts))}
+}
 
-// Reload takes in the plugins, skills and commands that changed on disk, and
-// tries again the plugins that failed or are stuck. Other plugins keep their
-// state, calls in flight finish, and a plugin whose new version fails to load
-// keeps its last good one.
+// Reload takes in the plugins, MCP servers, skills and commands that changed on
+// disk, and tries again the plugins and servers that failed or are stuck. Other
+// plugins keep their state, calls in flight to a plugin finish, and a plugin
+// whose new version fails to load keeps its last good one.
 func (h *Host) Reload(ctx context.Context) Change { return h.reload(ctx, h.stamps(), true) }
 
 // Watch reloads whatever is saved, added or deleted, until ctx ends. It calls
@@ -70,7 +73,11 @@ func (h *Host) reload(ctx context.Context, now stamps, again bool) (change Chang
 			now.plugins = "unfinished"
 		}
 	}
+	if now.servers != h.seen.servers || !h.seen.taken || again {
+		h.servers.Reload(ctx, again)
+	}
 	h.seen = now
+	change.Tools = h.servers.ToolsChanged() || change.Tools
 	change.Tools = h.plugins.ToolsChanged() || change.Tools
 	return change
 }

@@ -67,6 +67,8 @@ type Settings struct {
 	LoadTimeout    time.Duration
 	ToolTimeout    time.Duration // 0 is no limit
 
+	ServersEnabled bool // use the MCP servers in mcp.json
+
 	LogLevel string
 	LogJSON  bool
 

@@ -11,12 +11,12 @@ import (
 )
 
 func TestEveryToolCanBeFoundWithinTheProvidersLimit(t *testing.T) {
-	const limit = 128
+	const limit = 60
 	all := []registry.Tool{{Name: "find_tools", Source: "plugin:own"}}
-	for i := range 200 {
+	for i := range 70 {
 		all = append(all, registry.Tool{Name: fmt.Sprint("local_", i), Source: "plugin:many"})
 	}
-	for i := range 100 {
+	for i := range 50 {
 		all = append(all, registry.Tool{Name: fmt.Sprint("s__remote_", i), Source: "mcp:s"})
 	}
 	r := &run{}
@@ -27,7 +27,7 @@ func TestEveryToolCanBeFoundWithinTheProvidersLimit(t *testing.T) {
 		}
 		return slices.ContainsFunc(listed, func(tool registry.Tool) bool { return tool.Name == name })
 	}
-	if !offers("find_tools") || !offers("local_125") || offers("s__remote_0") {
+	if !offers("find_tools") || !offers("local_57") || offers("s__remote_0") {
 		t.Fatal("want the plugins' tools up to the limit, and no server's")
 	}
 	for _, tool := range slices.Backward(all) {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"jaigent/cli/internal/agent"
+	"jaigent/cli/internal/policy"
 	"jaigent/cli/internal/provider"
 )
 
@@ -127,7 +128,7 @@ func (g *gateway) chat(x *exchange) *failure {
 // client can lower the server's limit on tokens, and cannot raise it.
 func (g *gateway) agentFor(x *exchange, request *chatRequest) *agent.Agent {
 	runner := *g.Agent
-	runner.Registry = x.tools
+	runner.Registry = g.Registry.For(policy.KeyCaller(policy.Gateway, x.key))
 	if request.noTools {
 		runner.Registry = x.withoutTools()
 	}

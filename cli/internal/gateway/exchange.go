@@ -20,7 +20,7 @@ type exchange struct {
 	w      http.ResponseWriter
 	r      *http.Request
 	key    keystore.Key       // the zero Key where none is needed
-	tools  *registry.Registry // as the key may use them
+	tools  *registry.Registry // as the key may use them through the tool routes
 	status int                // 0 until the response has begun
 	logged []any
 }

@@ -18,6 +18,7 @@ import (
 
 	"jaigent/cli/internal/agent"
 	"jaigent/cli/internal/httpguard"
+	"jaigent/cli/internal/keystore"
 	"jaigent/cli/internal/policy"
 	"jaigent/registry"
 )
@@ -25,6 +26,9 @@ import (
 // Config is what a gateway serves, and to whom.
 type Config struct {
 	Registry *registry.Registry
+	// AgentOnly, when set, keeps each tool for which it returns true off the
+	// tool routes.
+	AgentOnly func(registry.Tool) bool
 	// Agent answers chat requests. Without one, NoAgent says why, and only the
 	// tools are served.
 	Agent   *agent.Agent
@@ -117,7 +121,7 @@ func (g *gateway) dispatch(x *exchange, route route, found bool) *failure {
 			x.log(refusal.Logged...)
 			return refused(x, refusal)
 		}
-		x.key, x.tools = key, g.Registry.For(policy.KeyCaller(policy.Gateway, key))
+		x.key, x.tools = key, g.routedTools(key)
 		if key.ID != "" {
 			x.log("key_id", key.ShortID())
 		}
@@ -130,6 +134,15 @@ func (g *gateway) dispatch(x *exchange, route route, found bool) *failure {
 		return refused(x, refusal)
 	}
 	return route.handle(x)
+}
+
+// routedTools returns the tools that a key may use through the tool routes.
+func (g *gateway) routedTools(key keystore.Key) *registry.Registry {
+	caller := policy.KeyCaller(policy.Gateway, key)
+	if g.AgentOnly != nil {
+		caller.Allow = func(tool registry.Tool) bool { return key.Allows(tool) && !g.AgentOnly(tool) }
+	}
+	return g.Registry.For(caller)
 }
 
 // run calls work unless too many runs are in progress. Its place is free again

@@ -42,6 +42,9 @@ type Face struct {
 	// Approver, when set, decides on the calls that are not read-only. Open
 	// gives it the allow rules.
 	Approver *approval.Approver
+	// NoModel says that only other programs call the tools. They get those of MCP
+	// servers only if the settings' Tools name them.
+	NoModel bool
 	// CallLog, when set, gets a line at level info for each call.
 	CallLog hclog.Logger
 
@@ -50,8 +53,9 @@ type Face struct {
 	Logger hclog.Logger
 }
 
-// Open loads the tools and plugins under the policy of settings and face. The
-// caller closes the host.
+// Open loads the tools and plugins under the policy of settings and face. It
+// starts the MCP servers whose tools may be offered, but for the shell, where a
+// call starts the one that it needs. The caller closes the host.
 func Open(ctx context.Context, settings host.Settings, face Face) (*host.Host, error) {
 	if face.Keys != nil {
 		face.Caller.Allow = face.Keys.AllowedToAll
@@ -78,7 +82,19 @@ func Open(ctx context.Context, settings host.Settings, face Face) (*host.Host, e
 	if hasModel := face.Caller.Name != MCP && face.Caller.Name != Shell; hasModel && !face.ReadOnly && face.Notify != nil {
 		opts.Interceptors = append(opts.Interceptors, noticeShellOff(face.Notify))
 	}
-	return host.Open(ctx, settings, opts)
+	opts.Servers = func(server host.Server) bool {
+		// Only an entry with trustHints can have a read-only tool.
+		return len(settings.Tools) > 0 || !face.NoModel && (!face.ReadOnly || server.TrustHints)
+	}
+	h, err := host.Open(ctx, settings, opts)
+	if err != nil || face.Caller.Name == Shell {
+		return h, err
+	}
+	if err := h.StartServers(ctx); err != nil {
+		h.Close()
+		return nil, err
+	}
+	return h, nil
 }
 
 // KeyCaller returns the caller of a request that came with key, which is the

@@ -27,14 +27,16 @@ type Layout struct {
 	PricesFile string
 	AuditFile  string
 	Python     string // the setting: a path, a virtualenv or a command's name
-	Getenv     func(name string) string
+	// ServerPrograms, when set, lists the commands and scripts of the MCP servers that start unasked.
+	ServerPrograms func() []string
+	Getenv         func(name string) string
 }
 
 // Hidden returns the places that can be neither read nor changed.
 func (l Layout) Hidden() []sandbox.Place {
 	paths := slices.Clone(l.Stores)
 	for _, home := range l.Homes {
-		for _, name := range []string{"secrets.env", "keys.json", "trust.json", "settings.json", "schedules.json", "schedules.json.logs", "cron.log", "sessions", "undo"} {
+		for _, name := range []string{"secrets.env", "keys.json", "trust.json", "trusted-servers.json", "mcp.json", "settings.json", "schedules.json", "schedules.json.logs", "cron.log", "sessions", "undo"} {
 			paths = append(paths, filepath.Join(home, name))
 		}
 	}
@@ -55,13 +57,17 @@ func (l Layout) Closed() []sandbox.Place {
 	owners := append([]string{project}, l.Homes...)
 	slices.Sort(owners)
 	for _, dir := range slices.Compact(owners) {
-		for _, name := range []string{"plugins", "skills", "commands", "settings.json"} {
+		for _, name := range []string{"plugins", "skills", "commands", "settings.json", "mcp.json"} {
 			linked = append(linked, sandbox.Place{Path: filepath.Join(dir, name), What: linkedTo})
 			linked = l.appendLinks(linked, filepath.Join(dir, name), linkDepth)
 		}
 	}
 	for _, dir := range skillDirs {
 		linked = l.appendLinks(linked, dir, linkDepth)
+	}
+	var programs []string
+	if l.ServerPrograms != nil {
+		programs = l.ServerPrograms()
 	}
 	return slices.Concat(
 		places("in a .jaigent folder, whose contents jaigent runs", project),
@@ -71,6 +77,8 @@ func (l Layout) Closed() []sandbox.Place {
 		linked,
 		places("the price list that jaigent's budget relies on", l.PricesFile),
 		places("the audit file", l.AuditFile),
+		places("a list of MCP servers, which agents start", filepath.Join(l.Workspace, ".mcp.json")),
+		places("the program of an MCP server that jaigent starts", programs...),
 		l.pythonPlaces(),
 	)
 }

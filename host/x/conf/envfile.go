@@ -19,6 +19,17 @@ func parseEnv(text string) (entries []string) {
 	return entries
 }
 
+// Variables returns what an env file sets; nothing, if it cannot be read.
+func Variables(path string) map[string]string {
+	text, _ := readText(path) // Resolve reports a secrets.env that cannot be read
+	variables := map[string]string{}
+	for _, entry := range parseEnv(text) {
+		name, value, _ := strings.Cut(entry, "=")
+		variables[name] = value
+	}
+	return variables
+}
+
 func parseEnvLine(line string) (name, value string) {
 	left, value, ok := strings.Cut(line, "=")
 	words := strings.Fields(left)

@@ -1,0 +1,192 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"jaigent/cli/internal/terminal"
+	"jaigent/host"
+)
+
+func (a *app) serversCommand() *cobra.Command {
+	return withActions(&cobra.Command{
+		Use:   "servers",
+		Short: "Use the tools of other MCP servers",
+		Long: "Servers are listed in .jaigent/mcp.json and .mcp.json (the project's) and in\n" +
+			"~/.jaigent/mcp.json (yours). Their tools are named SERVER__TOOL.",
+		Example: "  jaigent servers add time -- uvx mcp-server-time\n  jaigent servers list",
+	}, a.serversListCommand(), a.serversAddCommand(), a.serversRemoveCommand(), a.serversTrustCommand(), a.serversUntrustCommand())
+}
+
+func (a *app) serversListCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:     "list",
+		Short:   "Start the servers and list each one's tools or error",
+		Example: "  jaigent servers list --json",
+		Args:    takes(),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			settings, err := a.settings()
+			if err != nil {
+				return err
+			}
+			servers, err := a.tryServers(cmd.Context(), settings, nil)
+			switch {
+			case err != nil:
+				return err
+			case asJSON:
+				return a.printJSON(map[string]any{"servers": servers})
+			case len(servers) == 0:
+				a.notify("No servers yet. Add one with: jaigent servers add NAME -- COMMAND ARGS...")
+				return nil
+			}
+			table := terminal.NewTable("Server", "Scope", "Status", "Tools or error")
+			for _, s := range servers {
+				table.Add(s.Name, string(s.Scope), string(s.Status), serverSummary(s))
+			}
+			return a.printTable(table)
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}
+
+// tryServers starts the chosen servers, or all if chosen is nil, and says what
+// became of each. It loads no plugin.
+func (a *app) tryServers(ctx context.Context, settings host.Settings, chosen func(host.Server) bool) ([]host.Server, error) {
+	settings.PluginsEnabled, settings.AuditFile = false, ""
+	settings.Tools, settings.Allow, settings.Deny = nil, nil, nil
+	notify := func(message string) {
+		if !strings.Contains(message, "skipped") && strings.Contains(message, "server ") { // the caller shows each server's error
+			a.notify(message)
+		}
+	}
+	h, err := a.open(ctx, settings, host.Options{Servers: chosen, Notify: notify})
+	if err != nil {
+		return nil, err
+	}
+	defer h.Close()
+	err = h.StartServers(ctx)
+	return h.Servers(), err
+}
+
+func serverSummary(s host.Server) string {
+	const shown = 20
+	tools := strings.Join(s.Tools[:min(len(s.Tools), shown)], ", ")
+	if len(s.Tools) > shown {
+		tools += fmt.Sprintf(" and %d more", len(s.Tools)-shown)
+	}
+	if tools != "" && s.Error != "" {
+		return tools + "; " + s.Error
+	}
+	return cmp.Or(s.Error, tools, "(no tools)")
+}
+
+func (a *app) serversRemoveCommand() *cobra.Command {
+	var user bool
+	cmd := &cobra.Command{
+		Use:               "remove NAME",
+		Short:             "Delete a server's entry",
+		Example:           "  jaigent servers remove time",
+		Args:              takes("NAME"),
+		ValidArgsFunction: a.completeServer,
+		RunE: func(_ *cobra.Command, args []string) error {
+			settings, err := a.settings()
+			if err != nil {
+				return err
+			}
+			path, err := host.RemoveServer(settings, serverScope(user), args[0])
+			if err != nil {
+				return err
+			}
+			return a.printText(terminal.Line("Removed " + args[0] + " from " + fromWorkspace(settings, path)))
+		},
+	}
+	cmd.Flags().BoolVar(&user, "user", false, "delete your own, even if the project has one of that name")
+	return cmd
+}
+
+func serverScope(user bool) host.Scope {
+	if user {
+		return host.ScopeUser
+	}
+	return host.ScopeProject
+}
+
+func (a *app) serversTrustCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "trust NAME",
+		Short: "Review a project's server, and let it start",
+		Long: "Show what a project's server would run and be given, and ask whether it may start.\n" +
+			"The answer holds until its entry changes.",
+		Example:           "  jaigent servers trust github\n  jaigent servers trust github --yes",
+		Args:              takes("NAME"),
+		ValidArgsFunction: a.completeServer,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			settings, err := a.settings()
+			if err != nil {
+				return err
+			}
+			if err := host.TrustServer(settings, args[0], func(lines []string) error { return a.confirmServer(cmd.Context(), lines) }); err != nil {
+				return err
+			}
+			return a.printText(terminal.Line("Trusted " + args[0]))
+		},
+	}
+}
+
+// confirmServer shows what a server would do, and returns nil if it may.
+func (a *app) confirmServer(ctx context.Context, lines []string) error {
+	for _, line := range lines {
+		fmt.Fprintln(a.stderr, terminal.Text(line))
+	}
+	if a.flags.yes {
+		return nil
+	}
+	if !terminal.Is(a.stdin) {
+		return errors.New("nothing was trusted: there is no terminal to ask on, so add --yes")
+	}
+	fmt.Fprint(a.stderr, "A command runs with your rights, and may download code. Trust this server? [y/N] ")
+	line, _ := interruptible(ctx, func() (string, error) { return bufio.NewReader(a.stdin).ReadString('\n') }) // the end of input is a no
+	if answer := strings.ToLower(strings.TrimSpace(line)); answer != "y" && answer != "yes" {
+		return cmp.Or(ctx.Err(), errors.New("nothing was trusted"))
+	}
+	return nil
+}
+
+func (a *app) serversUntrustCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "untrust NAME",
+		Short:             "Undo trust, and leave the entry as it is",
+		Example:           "  jaigent servers untrust github",
+		Args:              takes("NAME"),
+		ValidArgsFunction: a.completeServer,
+		RunE: func(_ *cobra.Command, args []string) error {
+			settings, err := a.settings()
+			if err != nil {
+				return err
+			}
+			if err := host.UntrustServer(settings, args[0]); err != nil {
+				return err
+			}
+			return a.printText(terminal.Line("No longer trusted: " + args[0]))
+		},
+	}
+}
+
+// completeServer offers the names of the servers, and starts none.
+func (a *app) completeServer(cmd *cobra.Command, args []string, _ string) (names []cobra.Completion, _ cobra.ShellCompDirective) {
+	if settings, err := a.settings(); err == nil && len(args) == 0 {
+		servers, _ := a.tryServers(cmd.Context(), settings, func(host.Server) bool { return false })
+		for _, s := range servers {
+			names = append(names, terminal.Line(s.Name))
+		}
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}

@@ -1,0 +1,247 @@
+package mcpclient
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"jaigent/registry"
+	"jaigent/registry/x/clip"
+)
+
+const (
+	// handshakeVersion is the last protocol that opens with initialize. Commands
+	// are offered it first, because some older ones crash or fall silent at the
+	// request that the later protocols open with.
+	handshakeVersion = "2025-11-25"
+	maxTools         = 10_000
+	// idleTime is how long an HTTP session is taken to be alive without asking.
+	idleTime = time.Second
+	// cancelTime lets the SDK send a cancellation, which it does in the background.
+	cancelTime = 100 * time.Millisecond
+)
+
+// A connection is one session with a server, and its process if it has one.
+type connection struct {
+	launch  launch
+	process *process // nil over HTTP
+	hangUp  func()   // closes the sockets
+	session *mcp.ClientSession
+	ended   chan struct{} // closed when the session has ended
+
+	listChanged   atomic.Bool
+	lastAnswer    atomic.Pointer[time.Time] // nil after a failure
+	lastCancelled atomic.Pointer[time.Time]
+	lastToken     atomic.Int64
+	observers     sync.Map // of the calls under way, by progress token
+}
+
+// connect starts a session within ctx. changed is called, and must not block,
+// when the server says that its tools have changed.
+func connect(ctx context.Context, cfg Config, name string, l launch, changed func()) (*connection, error) {
+	if l.URL != "" {
+		return connectWith(ctx, cfg, name, l, "", changed)
+	}
+	c, err := connectWith(ctx, cfg, name, l, handshakeVersion, changed)
+	if errors.Is(err, errHandshakeRefused) {
+		return connectWith(ctx, cfg, name, l, "", changed)
+	}
+	return c, err
+}
+
+var errHandshakeRefused = errors.New("the server refused to initialize")
+
+func connectWith(ctx context.Context, cfg Config, name string, l launch, version string, changed func()) (*connection, error) {
+	sockets, hangUp := context.WithCancel(context.Background())
+	c := &connection{launch: l, hangUp: hangUp, ended: make(chan struct{})}
+	logger := cfg.Logger.With("server", name)
+	var transport mcp.Transport
+	if l.URL != "" {
+		transport = httpTransport(sockets, l)
+	} else {
+		cfg.BeforeCommand()
+		var err error
+		c.process, err = startProcess(l, logger, func(line string) {
+			cfg.Notify(fmt.Sprintf("server %s: ignoring what it prints on stdout, which is for MCP alone: %s", name, clip.Brief(l.redact(line), 200)))
+		})
+		if err != nil {
+			hangUp()
+			return nil, err
+		}
+		transport = c.process.transport()
+	}
+
+	client := mcp.NewClient(&mcp.Implementation{Name: "jaigent", Version: cfg.Version}, &mcp.ClientOptions{
+		Capabilities: &mcp.ClientCapabilities{},
+		ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) {
+			c.listChanged.Store(true)
+			changed()
+		},
+		ProgressNotificationHandler: func(_ context.Context, req *mcp.ProgressNotificationClientRequest) { c.progress(req.Params) },
+	})
+	session, err := await(ctx, func() (*mcp.ClientSession, error) {
+		return client.Connect(ctx, transport, &mcp.ClientSessionOptions{ProtocolVersion: version})
+	})
+	if err != nil {
+		if refusal := answerIn(err); refusal != nil && version != "" {
+			err = errHandshakeRefused
+		} else {
+			err = c.explain(ctx, err)
+		}
+		c.close(true)
+		return nil, err
+	}
+	c.session = session
+	c.lastAnswer.Store(new(time.Now()))
+	go func() {
+		_ = session.Wait() // a call that it cuts short reports the cause
+		close(c.ended)
+	}()
+	return c, nil
+}
+
+// answerIn returns the error that the server answered with, if err holds one.
+func answerIn(err error) *jsonrpc.Error {
+	// The SDK marks its own failures with these codes.
+	const serverClosing, clientClosing, rejected = -32004, -32003, -32005
+	answer, ok := errors.AsType[*jsonrpc.Error](err)
+	if !ok || answer.Code == serverClosing || answer.Code == clientClosing || answer.Code == rejected {
+		return nil
+	}
+	return answer
+}
+
+// explain words the failure of a request that was made with ctx.
+func (c *connection) explain(ctx context.Context, err error) error {
+	text := err.Error()
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		text = failure.Err.Error() // without the address, which can hold a token
+	}
+	switch answer := answerIn(err); {
+	case ctx.Err() != nil:
+		text = context.Cause(ctx).Error()
+	case answer != nil:
+		return errors.New(c.launch.redact(fmt.Sprintf("%s (error %d)", answer.Message, answer.Code)))
+	case errors.Is(err, errTooLarge):
+		text = errTooLarge.Error()
+	case c.process != nil && closesWithin(c.process.drained, gracePeriod):
+		text = fmt.Sprintf("it ended (%v)", c.process.cmd.ProcessState)
+	}
+	text = c.launch.redact(text)
+	if c.process != nil {
+		text += c.process.lastLines(c.launch.redact)
+	}
+	return errors.New(text)
+}
+
+// alive reports whether a call has a chance. An HTTP server that was restarted
+// has forgotten the session, which a ping finds out without spending the call.
+func (c *connection) alive(ctx context.Context) bool {
+	if isClosed(c.ended) || c.process != nil && isClosed(c.process.exited) {
+		return false
+	}
+	if last := c.lastAnswer.Load(); c.session.ID() == "" || last != nil && time.Since(*last) < idleTime {
+		return true
+	}
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	err := c.session.Ping(ctx, nil)
+	answer := answerIn(err)
+	return err == nil || ctx.Err() != nil || answer != nil && answer.Code == jsonrpc.CodeMethodNotFound
+}
+
+// list returns every page of the server's tools.
+func (c *connection) list(ctx context.Context) ([]*mcp.Tool, error) {
+	c.listChanged.Store(false)
+	tools, err := await(ctx, func() (tools []*mcp.Tool, err error) {
+		for tool, err := range c.session.Tools(ctx, nil) {
+			if err != nil {
+				return nil, err
+			}
+			if tools = append(tools, tool); len(tools) > maxTools {
+				return nil, errTooManyTools
+			}
+		}
+		return tools, nil
+	})
+	switch answer := answerIn(err); {
+	case err == nil, errors.Is(err, errTooManyTools):
+		return tools, err
+	case answer != nil && answer.Code == jsonrpc.CodeMethodNotFound: // it has only prompts or resources
+		return nil, nil
+	}
+	return nil, c.explain(ctx, err)
+}
+
+var errTooManyTools = errors.New("it lists more than the limit of " + strconv.Itoa(maxTools) + " tools")
+
+// call sends one call, once. Its error is the SDK's.
+func (c *connection) call(ctx context.Context, params *mcp.CallToolParams) (*mcp.CallToolResult, error) {
+	if observer := registry.ObserverFrom(ctx); observer.Progress != nil {
+		token := strconv.FormatInt(c.lastToken.Add(1), 10)
+		params.SetProgressToken(token)
+		relay := &progressRelay{report: observer.Progress}
+		c.observers.Store(token, relay)
+		defer c.observers.Delete(token)
+		defer relay.stop()
+	}
+	result, err := await(ctx, func() (*mcp.CallToolResult, error) { return c.session.CallTool(ctx, params) })
+	if err == nil {
+		c.lastAnswer.Store(new(time.Now()))
+		return result, nil
+	}
+	c.lastAnswer.Store(nil)
+	if ctx.Err() != nil {
+		c.lastCancelled.Store(new(time.Now()))
+	}
+	return nil, err
+}
+
+// A progressRelay reports a call's progress, and nothing once the call is over.
+type progressRelay struct {
+	mu     sync.Mutex
+	report func(done, total float64, message string)
+}
+
+func (r *progressRelay) stop() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.report = func(float64, float64, string) {}
+}
+
+func (c *connection) progress(params *mcp.ProgressNotificationParams) {
+	if params == nil {
+		return
+	}
+	found, _ := c.observers.Load(fmt.Sprint(params.ProgressToken))
+	if relay, ok := found.(*progressRelay); ok {
+		relay.mu.Lock()
+		defer relay.mu.Unlock()
+		relay.report(params.Progress, params.Total, params.Message)
+	}
+}
+
+// close ends the session and the process. With hurry, the process is not given
+// time to end by itself.
+func (c *connection) close(hurry bool) {
+	defer c.hangUp()
+	if cancelled := c.lastCancelled.Load(); cancelled != nil {
+		time.Sleep(cancelTime - time.Since(*cancelled))
+	}
+	if c.process != nil {
+		c.process.stop(hurry)
+	}
+	if c.session != nil {
+		ctx, cancel := context.WithTimeout(context.Background(), gracePeriod)
+		defer cancel()
+		_, _ = await(ctx, func() (struct{}, error) { return struct{}{}, c.session.Close() }) // the server may be gone
+	}
+}

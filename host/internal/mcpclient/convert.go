@@ -1,0 +1,131 @@
+package mcpclient
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"jaigent/registry"
+	"jaigent/registry/x/jsontext"
+)
+
+// convertTool returns all of a tool but its Func. A hint that asks for more care
+// is always believed; readOnlyHint, which asks for less, only with trustHints.
+func convertTool(server string, remote *mcp.Tool, trustHints bool) registry.Tool {
+	hints := cmp.Or(remote.Annotations, &mcp.ToolAnnotations{})
+	tool := registry.Tool{
+		Title:        cmp.Or(remote.Title, hints.Title),
+		Name:         toolName(server, remote.Name),
+		Description:  cmp.Or(remote.Description, remote.Title, hints.Title),
+		Parameters:   convertSchema(remote.InputSchema),
+		OutputSchema: convertSchema(remote.OutputSchema),
+		ReadOnly:     trustHints && hints.ReadOnlyHint,
+		Dangerous:    !hints.ReadOnlyHint && hints.DestructiveHint != nil && *hints.DestructiveHint,
+		OpenWorld:    hints.OpenWorldHint == nil || *hints.OpenWorldHint,
+	}
+	if trustHints {
+		tool.Hints = registry.Hints{Idempotent: &hints.IdempotentHint, Destructive: hints.DestructiveHint, OpenWorld: hints.OpenWorldHint}
+	}
+	return tool
+}
+
+func convertSchema(schema any) json.RawMessage {
+	if schema == nil {
+		return nil
+	}
+	text, _ := jsontext.Marshal(withoutForeignPatterns(schema)) // it came from JSON
+	return text
+}
+
+// withoutForeignPatterns leaves to the server each pattern that Go cannot
+// compile, such as the look-ahead that Zod writes for an email address.
+func withoutForeignPatterns(node any) any {
+	switch node := node.(type) {
+	case []any:
+		kept := make([]any, len(node))
+		for i, child := range node {
+			kept[i] = withoutForeignPatterns(child)
+		}
+		return kept
+	case map[string]any:
+		kept := make(map[string]any, len(node))
+		for key, child := range node {
+			if pattern, isText := child.(string); isText && key == "pattern" {
+				if _, err := regexp.Compile(pattern); err != nil {
+					continue
+				}
+			}
+			kept[key] = withoutForeignPatterns(child)
+		}
+		return kept
+	}
+	return node
+}
+
+func convertResult(remote *mcp.CallToolResult) registry.Result {
+	result := registry.Result{IsError: remote.IsError}
+	var lines []string
+	for _, content := range remote.Content {
+		part, line := convertContent(content)
+		result.Parts, lines = append(result.Parts, part), append(lines, line)
+	}
+	if !slices.ContainsFunc(result.Parts, func(part registry.Part) bool { return part.Kind != registry.TextPart }) {
+		result.Parts = nil
+	}
+	result.Text = strings.Join(lines, "\n")
+	if remote.StructuredContent != nil {
+		text := encodeStructured(remote.StructuredContent, result.Text)
+		result.Text = cmp.Or(result.Text, string(text))
+		if _, isObject := remote.StructuredContent.(map[string]any); isObject {
+			result.Structured = text
+		}
+	}
+	if result.IsError && result.Text == "" {
+		result.Text = "the tool failed, and its server gave no reason"
+	}
+	return result
+}
+
+// encodeStructured prefers the copy that servers send as text, whose large
+// integers the SDK has not rounded.
+func encodeStructured(value any, text string) json.RawMessage {
+	for _, candidate := range []string{text, `{"result":` + text + `}`} {
+		var decoded any
+		if json.Unmarshal([]byte(candidate), &decoded) == nil && reflect.DeepEqual(decoded, value) {
+			value = json.RawMessage(candidate)
+			break
+		}
+	}
+	encoded, _ := jsontext.Marshal(value) // it came from JSON
+	return encoded
+}
+
+// convertContent returns a part, and the text that stands for it.
+func convertContent(content mcp.Content) (part registry.Part, text string) {
+	media := func(kind registry.PartKind, mimeType string, data []byte) (registry.Part, string) {
+		return registry.Part{Kind: kind, MIMEType: mimeType, Data: data}, fmt.Sprintf("[%s: %s, %d bytes]", kind, mimeType, len(data))
+	}
+	switch c := content.(type) {
+	case *mcp.ImageContent:
+		return media(registry.ImagePart, c.MIMEType, c.Data)
+	case *mcp.AudioContent:
+		return media(registry.AudioPart, c.MIMEType, c.Data)
+	case *mcp.EmbeddedResource:
+		r := cmp.Or(c.Resource, &mcp.ResourceContents{})
+		part = registry.Part{Kind: registry.ResourcePart, URI: r.URI, MIMEType: r.MIMEType, Text: r.Text, Data: r.Blob}
+		return part, cmp.Or(r.Text, fmt.Sprintf("[resource: %s, %d bytes]", r.URI, len(r.Blob)))
+	case *mcp.ResourceLink:
+		text = strings.TrimSpace(fmt.Sprintf("[link: %s] %s", c.URI, cmp.Or(c.Description, c.Title, c.Name)))
+	case *mcp.TextContent:
+		text = c.Text
+	default:
+		text = "[content of a kind that jaigent cannot show]"
+	}
+	return registry.Part{Kind: registry.TextPart, Text: text}, text
+}
