@@ -97,7 +97,7 @@ func TestDefaultsIgnoreTheProcessEnvironment(t *testing.T) {
 		Provider: "openai", Model: preset.Model, BaseURL: preset.BaseURL,
 		MaxSteps: 12, MaxTokens: 16384, Temperature: 0.2, Timeout: time.Minute, ModelTimeout: 10 * time.Minute, Retries: 3,
 		Stream: true, ShowCost: true, Instructions: true, SearchBackend: "duckduckgo", SkillsEnabled: true, PluginsEnabled: true,
-		LoadTimeout: 30 * time.Second, ToolTimeout: 2 * time.Minute, LogLevel: "warn", Environ: got.Environ,
+		LoadTimeout: 30 * time.Second, ToolTimeout: 2 * time.Minute, ServersEnabled: true, LogLevel: "warn", Environ: got.Environ,
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)

@@ -302,7 +302,7 @@ func TestToolsPastTheProvidersLimitAreNamed(t *testing.T) {
 		a, server := newAgent(t, protocol, fake.Script(fake.Reply{Text: "ok"}), tools...)
 		var notice string
 		mustRun(t, a, Turn{Prompt: "go", Events: Events{Notice: func(text string) { notice = text }}})
-		if got := len(server.Requests()[0].Tools); got != want || strings.HasSuffix(notice, ": t128, t129, t130, t131, t132, t133, echo") != (want == 128) {
+		if got := len(server.Requests()[0].Tools); got != want || strings.HasSuffix(notice, ": t127, t128, t129, t130, t131, t132, t133, echo") != (want == 128) {
 			t.Errorf("%s got %d tools, with the notice %q", protocol, got, notice)
 		}
 	}

@@ -1,11 +1,13 @@
 package agent
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
 	"jaigent/cli/internal/provider"
 	"jaigent/registry"
+	"jaigent/registry/x/clip"
 )
 
 const (
@@ -22,6 +24,14 @@ func (r *run) offeredTools() []provider.Tool {
 	limit := r.Client.MaxTools(r.model)
 	r.finder = nil
 	if len(tools) > limit || len(tools) > maxListed && slices.ContainsFunc(tools, isRemote) {
+		if local := slices.DeleteFunc(slices.Clone(tools), isRemote); len(local) >= limit {
+			var names []string
+			for _, tool := range local[limit-1:] {
+				names = append(names, tool.Name)
+			}
+			r.notice(fmt.Sprintf("%s takes %d tools, so the model has to search for the last %d: %s",
+				r.Client.Name(), limit, len(names), clip.Brief(strings.Join(names, ", "), 500)))
+		}
 		tools = r.shortList(tools, limit)
 	}
 	var offered []provider.Tool
