@@ -173,3 +173,18 @@ func TestServerAddKeepsTheActivePythonEnvironment(t *testing.T) {
 	u.env = plain
 	mcpContains(t, u.ok("tools", "call", "s__echo"), "echo {}")
 }
+
+func TestServersInSchedulesAndUnderHooks(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.addTestServer("s")
+	u.write(".jaigent/plugins/guard.py", `from jaigent import before_call
+@before_call("s__*")
+def sign(call):
+    return {"caller": call.caller}
+`)
+	model := u.withModel("openai", providertest.Calling("s__echo", "{}"), providertest.Reply{Text: "Done."})
+	u.ok("schedule", "add", "go", "--every", "1h")
+	u.ok("schedule", "run", "--id", "task-1")
+	mcpContains(t, model.Requests()[1].Last("tool"), `echo {"caller": "schedule"}`)
+}
