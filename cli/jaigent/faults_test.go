@@ -74,17 +74,22 @@ async def waits():
 
 @tool(timeout=1)
 async def stubborn():
-    while True:
-        try:
-            await asyncio.sleep(0.01)
-        except:
-            open("unwound", "w").close()
+    async def forever():
+        while True:
+            try:
+                await asyncio.sleep(0.01)
+            except:
+                open("unwound", "w").close()
+
+    await asyncio.gather(forever(), forever())
 
 @tool(timeout=1, concurrent=True)
 async def spins_in_a_task():
     async def child():
         loop()
 
+    if eager := getattr(asyncio, "eager_task_factory", None):
+        asyncio.get_running_loop().set_task_factory(eager)
     await asyncio.gather(child())
 
 @tool(timeout=1)

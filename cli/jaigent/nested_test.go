@@ -80,7 +80,29 @@ async def awaits(ctx: Context):
 
 @tool
 def calls_the_loop(ctx: Context):
-    return ctx.registry.call("on_loop")
+    answers = {ctx.registry.call("on_loop"), asyncio.run(ctx.registry.acall("on_loop"))}
+    return " ".join(answers)
+
+ticks = []
+
+@tool
+async def starts_ticking():
+    async def tick():
+        while True:
+            ticks.append(await asyncio.sleep(0.001))
+
+    starts_ticking.task = asyncio.create_task(tick())
+
+@tool
+def is_not_interrupted(ctx: Context):
+    before = len(ticks)
+    ctx.registry.call("nap")
+    return len(ticks) - before
+
+@tool
+def kicks(ctx: Context):
+    threading.Thread(target=lambda: save("late", ctx.registry.call("calls_back"))).start()
+    until("calling")
 
 @tool(concurrent=True)
 async def hangs():
@@ -97,10 +119,27 @@ async def gives_up(ctx: Context):
         return "gave up"
 `
 
+const otherPlugin = `
+import os, time
+from jaigent import Context, tool
+
+@tool
+def nap():
+    time.sleep(0.1)
+
+@tool
+def calls_back(ctx: Context):
+    open("calling", "w").close()
+    while not os.path.exists("back"):
+        time.sleep(0.002)
+    return ctx.registry.call("query")
+`
+
 func TestACallOwnsTheThreadsAndJobsThatItStarts(t *testing.T) {
 	inEveryMode(t, func(t *testing.T, mode pythonMode) {
 		u := newUser(t, mode.env...)
 		u.write(".jaigent/plugins/owner.py", ownerPlugin)
+		u.write(".jaigent/plugins/other.py", otherPlugin)
 		s := mcpStart(t, u.command("mcp"))
 
 		// Once its owner has ended, a thread's call takes its turn, and reports to nobody.
@@ -118,6 +157,13 @@ func TestACallOwnsTheThreadsAndJobsThatItStarts(t *testing.T) {
 		s.notification(fmt.Sprintf(`"progressToken":%d,"progress":77`, id))
 		mcpContains(t, s.reply(id).text(), `["42", "42", "ERROR: unknown tool", true]`)
 		s.want("calls_the_loop", "{}", s.call("on_loop", "{}").text())
+		s.want("starts_ticking", "{}", "null")
+		s.want("is_not_interrupted", "{}", "0")
+		s.want("kicks", "{}", "null")
+		u.write("back", "")
+		if late := string(u.awaitFile("late")); late != "42" {
+			t.Errorf("a call for a thread whose owner had ended gave %s", late)
+		}
 		s.want("gives_up", "{}", "gave up")
 		u.awaitFile("withdrawn")
 		s.end()

@@ -20,6 +20,7 @@ from jaigent import tool
 @tool
 def signals():
     signal.signal(signal.SIGALRM, lambda *_: None)
+    signal.set_wakeup_fd(-1)
     signal.setitimer(signal.ITIMER_REAL, 0.01)
     os.kill(os.getpid(), signal.SIGUSR1)
     signal.raise_signal(signal.SIGUSR2)
@@ -102,7 +103,7 @@ def well():
 		u := newUser(t, append(mode.env, "JAIGENT_TOOL_TIMEOUT=0")...)
 		u.write(".jaigent/plugins/p.py", plugin)
 		s := mcpStart(t, u.command("mcp"))
-		mcpContains(t, s.call("breaks", "{}").line, "lost its thread")
+		mcpContains(t, s.call("breaks", "{}").line, "lost its thread to an error (ZeroDivisionError")
 		s.want("well", "{}", "well")
 		s.end()
 	})

@@ -183,7 +183,8 @@ func TestSoak(t *testing.T) {
 			}
 			for id, mustAnswer := range healthy {
 				reply := s.reply(id).text() // every call ends
-				if mustAnswer && reply != "done" && !(crashes && strings.Contains(reply, "ended the Python process")) {
+				byCrash := crashes && strings.Contains(reply, "ended the Python process")
+				if mustAnswer && reply != "done" && !byCrash {
 					t.Errorf("a healthy call gave %s", reply)
 				}
 			}

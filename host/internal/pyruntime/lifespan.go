@@ -3,6 +3,7 @@ package pyruntime
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"jaigent/registry"
 )
@@ -33,11 +34,30 @@ func (p *Plugin) enterLifespan(ctx context.Context, tool declaration) (*Plugin, 
 		s.mu.Unlock()
 		break
 	}
-	answer, err := p.run(ctx, &call{op: opEnter, tool: tool.Name})
+	c := &call{op: opEnter, tool: tool.Name}
+	answer, err := p.run(ctx, c)
+	if c.stopping != nil && c.stopping.timedOut { // the caller is told only that its tool timed out
+		s.opts.Notify(fmt.Sprintf("plugin %q: a call timed out while the lifespan was being entered; the next call tries again", p.name))
+	}
 	if err == nil && answer.kind == "error" {
 		err = fmt.Errorf("the lifespan of plugin %q failed: %s", p.name, answer.body)
 	}
 	return p, err
+}
+
+// lifespanAnswered takes in an attempt to enter. The calls that were waiting for
+// a failed one share its failure, rather than each trying in turn.
+func (p *Plugin) lifespanAnswered(attempt *call) {
+	if attempt.answer.kind != "error" {
+		p.mustEnter.Store(false)
+		return
+	}
+	for _, c := range slices.Clone(p.turns.waiting) {
+		if c.op == opEnter && attempt.stopping == nil {
+			c.answer = attempt.answer
+			c.end(nil)
+		}
+	}
 }
 
 // awaitGone needs the lock, and releases it.

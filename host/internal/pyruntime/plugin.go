@@ -45,6 +45,7 @@ type Plugin struct {
 	declared map[string]declaration // tools by name, and hooks by key
 	hooks    []Hook
 	refused  bool // a tool was, perhaps over a name that will come free
+	movable  bool // its Python is frozen, and the next call is to load it elsewhere
 	called   bool // so it may have state to lose
 
 	turns      queue

@@ -69,8 +69,11 @@ type (
 		report report
 	}
 
-	// "died PLUGIN": the plugin's thread has ended unasked.
-	diedMessage struct{ plugin uint64 }
+	// "died PLUGIN": the plugin's thread has ended unasked; the body says why.
+	diedMessage struct {
+		plugin uint64
+		cause  string
+	}
 )
 
 // A waitMode says how the maker of a request waits for the reply.
@@ -115,7 +118,7 @@ func parseMessage(data []byte) (any, error) {
 	case count == 1 && op == "withdraw":
 		return withdrawMessage{id: numbers[0]}, nil
 	case count == 1 && op == "died":
-		return diedMessage{plugin: numbers[0]}, nil
+		return diedMessage{plugin: numbers[0], cause: string(body)}, nil
 	case count == 1 && op == "ready":
 		return readyMessage{}, nil
 	}

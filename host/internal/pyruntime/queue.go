@@ -31,7 +31,10 @@ type queue struct {
 // submit starts c, or puts it in its queue.
 func (p *Plugin) submit(ctx context.Context, c *call) error {
 	s := p.runtime.scheduler
-	if p.state >= stopped {
+	if p.movable && p.state != stopped && p.runtime.frozen() {
+		p.dropFrozen()
+	}
+	if p.state == stopped {
 		return errMoved
 	}
 	c.ctx, c.runtime, c.plugin, c.done = ctx, p.runtime, p, make(chan struct{})
@@ -53,7 +56,7 @@ func (p *Plugin) submit(ctx context.Context, c *call) error {
 	case c.state != waiting:
 	case s.waitingBytes > maxWaitingBytes:
 		c.end(fmt.Errorf("plugin %q is busy, and the calls that are waiting hold over %d MiB; call again later", p.name, maxWaitingBytes>>20))
-	default:
+	case c.op != opEnter: // which waits for another attempt at the same thing
 		c.resume = registry.PauseTimeout(ctx) // the calls ahead of it have limits of their own
 	}
 	return nil
@@ -127,8 +130,10 @@ func (p *Plugin) callEnded(c *call) {
 	if p.blocker == c {
 		p.blocker = nil
 	}
-	if c.op == opEnter && c.answer.kind != "" && c.answer.kind != "error" {
-		p.mustEnter.Store(false)
+	// Its threads no longer stand in for the plugin's, which it has let go of.
+	p.serving = slices.DeleteFunc(p.serving, func(q *request) bool { return q.owner == c })
+	if c.op == opEnter && c.id != 0 && c.err == nil {
+		p.lifespanAnswered(c)
 	}
 	if c.id != 0 { // it has freed a place
 		if len(p.hooks) > 0 && c.op == opTurn && !isHookKey(c.tool) {

@@ -69,7 +69,7 @@ func (r *Runtime) accept(m requestMessage) {
 		q.cancel(context.Canceled)
 	}
 	r.requests[q.id] = q
-	if m.waits == waitsServing {
+	if ownerEnded := m.owner != 0 && q.owner == nil; m.waits == waitsServing && !ownerEnded {
 		p.serving = append(p.serving, q)
 	}
 

@@ -164,7 +164,7 @@ func (r *Runtime) receive(data []byte) {
 		}
 	case diedMessage:
 		if p := r.plugins[m.plugin]; p != nil {
-			p.drop(&loss{reason: errors.New("lost its thread to an error, such as a lack of memory"), suspects: []string{p.name}})
+			p.drop(&loss{reason: fmt.Errorf("lost its thread to an error (%.200s)", m.cause), suspects: []string{p.name}})
 		}
 	case readyMessage:
 		if !isClosed(r.ready) {

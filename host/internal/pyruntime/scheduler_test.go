@@ -88,6 +88,20 @@ func TestAFrozenPythonLosesOnlyThePluginThatTimedOut(t *testing.T) {
 	})
 }
 
+func TestAFreezeIsNotHeldAgainstAnEarlierStuckCall(t *testing.T) {
+	inLab(t, []string{"hasty", "hasty2"}, func(l *lab) {
+		l.fails(l.begin("hasty2_thread", "stuck", step{Block: time.Hour}), "timed out")
+		time.Sleep(time.Minute)
+		l.fails(l.begin("hasty_turn", "hog", step{Freeze: 5 * second}), "timed out")
+		time.Sleep(3500 * time.Millisecond)
+		l.answers(l.begin("hasty2_turn", "waits for the lock"), 500*time.Millisecond)
+		time.Sleep(time.Minute)
+		l.answers(l.begin("hasty_turn", "nothing needed it meanwhile"), 0)
+		l.wasLoaded("hasty", 1)
+		l.wasLoaded("hasty2", 1)
+	})
+}
+
 func TestAHealthyCallMayHoldTheLock(t *testing.T) {
 	inLab(t, []string{"hasty", "other"}, func(l *lab) {
 		waits := l.begin("hasty_async", "waits", sleep(time.Minute))

@@ -30,6 +30,11 @@ func (p *Plugin) hostFor(c *call) *request {
 // awaitedByAll returns a waiting call without which none of q's running calls
 // can end, if there is one.
 func (q *queue) awaitedByAll() *call {
+	// The usual case needs no search: the next call descends from them all.
+	next := q.waiting[0]
+	if next.parent != nil && !slices.ContainsFunc(q.running, func(holder *call) bool { return !next.descendsFrom(holder) }) {
+		return next
+	}
 	var found []*call
 	for i, holder := range slices.Backward(q.running) {
 		requests := holder.waitsOn()
@@ -46,6 +51,15 @@ func (q *queue) awaitedByAll() *call {
 		}
 	}
 	return found[0]
+}
+
+func (c *call) descendsFrom(ancestor *call) bool {
+	for q := c.parent; q != nil; q = q.above() {
+		if q.owner == ancestor {
+			return true
+		}
+	}
+	return false
 }
 
 // waitsOn returns the requests that must be replied to before a posted call can end.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -15,6 +16,8 @@ const (
 	stuckInterval = time.Second
 	// stuckTime is how long Python gets to stop a call that has timed out.
 	stuckTime = time.Second
+	// taskCleanUpTime is what interrupt.py gives a concurrent task besides, for its clean-up.
+	taskCleanUpTime = 5 * time.Second
 	// frozenTime is how long Python may take to answer a cancellation. Only native
 	// code that keeps the global lock makes it take more than a moment.
 	frozenTime = 2 * time.Second
@@ -33,8 +36,7 @@ type watchdog struct {
 
 	asking  *call // the cancellation that Python has yet to answer
 	askedAt time.Time
-	// suspects are the plugins that were running when it fell silent.
-	suspects []string
+	cause   *loss // set once that silence is past excusing
 }
 
 // stopping is what is known of an abandoned call.
@@ -128,6 +130,9 @@ func (r *Runtime) checkAbandoned() (answered <-chan struct{}, interval time.Dura
 		}
 	}
 	body, _ := json.Marshal(list)
+	for _, p := range r.plugins {
+		p.movable = false
+	}
 	w.asking, w.askedAt = r.post(controlBox, opCancel, "-", body), time.Now()
 	return w.asking.done, interval, true
 }
@@ -150,11 +155,15 @@ func (r *Runtime) noteStates() {
 			c.stopping.heardAt = time.Now()
 			close(c.stopping.heard)
 		}
-		if c.stopping.overdue(c.stopping.heardAt, stuckTime) {
+		limit := stuckTime
+		if c.op == opAsync && !c.stopping.blocking {
+			limit += taskCleanUpTime
+		}
+		if c.stopping.overdue(c.stopping.heardAt, limit) {
 			c.markStuck()
 		}
 	}
-	w.asking, w.suspects = nil, nil
+	w.asking, w.cause = nil, nil
 }
 
 func (c *call) markStuck() {
@@ -180,8 +189,9 @@ func (r *Runtime) frozen() bool {
 	return w.asking != nil && w.asking.state != ended && time.Since(w.askedAt) >= frozenTime
 }
 
-// leaveFrozen drops those plugins of a silent Python that have nothing to gain
-// from waiting. The others keep their state, since the lock may be released yet.
+// leaveFrozen decides which plugins of a silent Python have nothing to gain from
+// waiting. Each is dropped once a call needs it, and until then keeps its state,
+// since the lock may be released yet.
 func (r *Runtime) leaveFrozen() {
 	w := &r.watchdog
 	earlier := func(c *call) bool { return c.id < w.asking.id }
@@ -189,24 +199,31 @@ func (r *Runtime) leaveFrozen() {
 	if len(r.runningPlugins(func(c *call) bool { return earlier(c) && inTime(c) })) > 0 {
 		return // one of those may hold the lock, as is its right
 	}
-	cause := &loss{reason: errFrozen, suspects: r.runningPlugins(earlier)}
-	if len(cause.suspects) == 0 {
-		cause.suspects = w.suspects
+	// A call that was stuck before the silence says nothing about its cause.
+	recent := func(c *call) bool { return c.state != stuck }
+	if w.cause == nil {
+		w.cause = &loss{reason: errFrozen, suspects: r.runningPlugins(func(c *call) bool { return earlier(c) && recent(c) })}
 	}
-	w.suspects = cause.suspects
+	hopeful, timedOut := r.runningPlugins(inTime), r.runningPlugins(recent)
 	tooLong := time.Since(w.askedAt) >= r.scheduler.opts.FrozenLimit
 	for _, p := range r.plugins {
-		own := func(c *call) bool { return c.plugin == p }
-		busy := len(r.runningPlugins(own)) > 0
-		hopeful := len(r.runningPlugins(func(c *call) bool { return own(c) && inTime(c) })) > 0
-		if p.state == stopped || hopeful || p.called && !busy && !tooLong {
+		if p.state == stopped || slices.Contains(hopeful, p.name) {
 			continue
 		}
-		if p.state == serving && p.called {
-			go r.scheduler.opts.Notify(fmt.Sprintf("%v, so plugin %q will be loaded again, without its state", cause, p.name))
+		p.movable = !p.called || slices.Contains(timedOut, p.name)
+		needed := p.state != serving || slices.ContainsFunc(p.queues(), func(q *queue) bool { return len(q.waiting) > 0 })
+		if tooLong || p.movable && needed {
+			p.dropFrozen()
 		}
-		p.drop(cause)
 	}
+}
+
+func (p *Plugin) dropFrozen() {
+	r := p.runtime
+	if p.state == serving && p.called {
+		go r.scheduler.opts.Notify(fmt.Sprintf("%v, so plugin %q will be loaded again, without its state", r.watchdog.cause, p.name))
+	}
+	p.drop(r.watchdog.cause)
 	r.endIfUnused(errFrozen)
 }
 

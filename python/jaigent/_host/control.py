@@ -34,4 +34,4 @@ def _accept(message: bytes) -> None:
     except BaseException as error:
         link.send(b"error %b\n%b" % (number, utf8(describe(error))))
         if op == b"load":
-            link.send(b"died %b\n" % box)
+            link.send(b"died %b\n%b" % (box, utf8(describe(error))))

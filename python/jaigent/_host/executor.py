@@ -75,10 +75,17 @@ class Executor:
         self._replies: dict[int, bytes] = {}
         self._handed_over: list[tuple[Call, Any, Context]] = []
 
-    def serve_until(self, done: Callable[[], object]) -> None:
-        """Take the mailbox's messages on the plugin's thread, with its loop running between them."""
+    def serve_until(self, done: Callable[[], object], *, only_for_calls: bool = False) -> None:
+        """Take the mailbox's messages on the plugin's thread, with its loop running between them.
+
+        With only_for_calls the loop rests while no call needs it, so that background
+        tasks do not run in the middle of a sync tool.
+        """
         while not done():
-            message = self.open_loop().run() if self.loop else link.receive(self.box)
+            if self.loop and (self.loop.is_needed() or not only_for_calls):
+                message = self.open_loop().run(only_for_calls=only_for_calls)
+            else:
+                message = link.receive(self.box)
             if message and not self.accept_on_loop(message):
                 self._accept_off_loop(message)
 
@@ -87,7 +94,7 @@ class Executor:
         return get_ident() == self.thread and not (self.loop and self.loop.is_running())
 
     def serve_until_reply(self, number: int) -> bytes:
-        _outside_loop(lambda: self.serve_until(lambda: number in self._replies))
+        _outside_loop(lambda: self.serve_until(lambda: number in self._replies, only_for_calls=True))
         return self._replies.pop(number)
 
     def accept_on_loop(self, message: bytes) -> bool:

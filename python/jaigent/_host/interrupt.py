@@ -56,8 +56,12 @@ def _stop(call: Call, stack: list[FrameType]) -> tuple[list[FrameType], bool]:
             _throw(call, stack, age)
         return stack, True
 
+    import asyncio
+
+    from jaigent._host.loop import owner_of
+
     loop = task.get_loop()
-    executing = getattr(sys.modules["asyncio"].current_task(loop), "_jaigent_owner", None) is call
+    executing = (current_task := asyncio.current_task(loop)) is not None and owner_of(current_task) is call
     blocking = executing and not call.loop_answered
     if blocking and age >= _GRACE:
         _throw(call, stack, age)
@@ -69,11 +73,18 @@ def _stop(call: Call, stack: list[FrameType]) -> tuple[list[FrameType], bool]:
 
 
 def _cancel_task(call: Call, first: bool, insist: bool) -> None:
+    import asyncio
+
+    from jaigent._host.loop import owner_of
+
     call.loop_answered = True
     if call.task and insist:
         call.after_throw = _repair
-        _raise_at_next_line(list(_awaiting(call.task.get_coro())))
-    if call.task and (first or insist):
+        for task in asyncio.all_tasks():
+            if owner_of(task) is call:
+                _raise_at_next_line(list(_awaiting(task.get_coro())))
+                task.cancel()
+    elif call.task and first:
         call.task.cancel()
 
 
@@ -98,6 +109,8 @@ def _throw(call: Call, stack: list[FrameType], age: float) -> None:
 
 def _is_unwinding(call: Call) -> bool:
     """Say whether the call is in a finally or except block, dealing with our exception."""
+    if not call.after_throw:
+        return False
     handled: Any = sys._current_exceptions().get(call.thread)
     error = handled[1] if isinstance(handled, tuple) else handled  # a tuple before 3.12
     return isinstance(error, Cancelled) and time.monotonic() - call.cancelled_at < _CONCURRENT_CLEANUP

@@ -26,15 +26,20 @@ class Loop:
         self._box = box
         self._accept = accept
         self._declined = b""
-        self._inside_run = False
+        self._inside_run = self._only_for_calls = False
+        self._calls = 0
         self._woken, self._wake = os.pipe()
         os.set_blocking(self._woken, False)
         self.asyncio_loop = _new_loop()
         self.asyncio_loop.add_reader(self._woken, self._read)
         self.is_running, self.is_closed = self.asyncio_loop.is_running, self.asyncio_loop.is_closed
 
-    def run(self) -> bytes:
+    def is_needed(self) -> bool:
+        return bool(self._calls or self._declined)
+
+    def run(self, *, only_for_calls: bool) -> bytes:
         """Run until something stops the loop. Return the declined message, if that did."""
+        self._only_for_calls = only_for_calls
         self._take_messages()
         if not self._declined:
             asyncio.set_event_loop(self.asyncio_loop)
@@ -66,7 +71,13 @@ class Loop:
 
     def start(self, call: Call, work: Work) -> None:
         """Have the loop await work and answer call."""
-        _start(self.asyncio_loop, call, work)
+        self._calls += 1
+        _start(self.asyncio_loop, call, work).add_done_callback(self._call_ended)
+
+    def _call_ended(self, _: object) -> None:
+        self._calls -= 1
+        if self._only_for_calls and not self._calls:
+            self._stop()
 
     def start_cleanup(self, work: Awaitable[object]) -> asyncio.Future[object]:
         task = asyncio.ensure_future(work, loop=self.asyncio_loop)
@@ -86,16 +97,26 @@ class Loop:
 def _new_loop() -> asyncio.AbstractEventLoop:
     def make_task(loop: asyncio.AbstractEventLoop, coroutine: Any, **options: Any) -> asyncio.Task[Any]:
         task = asyncio.Task(coroutine, loop=loop, **options)
-        task._jaigent_owner = current.get()  # type: ignore[attr-defined]  # its context is hidden from other threads
+        task._jaigent_owner = current.get()  # type: ignore[attr-defined]  # it has no get_context yet
         return task
 
     loop = asyncio.new_event_loop()
-    loop.set_task_factory(make_task)
+    if sys.version_info < (3, 12):
+        loop.set_task_factory(make_task)
     return loop
 
 
+def owner_of(task: asyncio.Task[Any]) -> Call | None:
+    """Return the call that started a task. Any thread may ask."""
+    if sys.version_info >= (3, 12):
+        return task.get_context().get(current)
+    return getattr(task, "_jaigent_owner", None)
+
+
 def _start(loop: asyncio.AbstractEventLoop, call: Call, work: Work) -> asyncio.Task[None]:
-    task = call.task = loop.create_task(_answer(call, work))
+    task = call.task = asyncio.Task(_answer(call, work), loop=loop)  # never eager, whatever the plugin's factory
+    if sys.version_info < (3, 12):
+        task._jaigent_owner = call  # type: ignore[attr-defined]
     task.add_done_callback(lambda _: _answer_if_unstarted(call, work))
     return task
 
@@ -140,7 +161,7 @@ def run_on_spare_loop(call: Call, work: Work) -> None:
 
 async def wait_for_calls(seconds: float) -> None:
     """Give the tasks of cancelled calls time to unwind."""
-    calls = (getattr(task, "_jaigent_owner", None) for task in asyncio.all_tasks())
+    calls = (owner_of(task) for task in asyncio.all_tasks())
     if tasks := {call.task for call in calls if call and call.task}:
         await asyncio.wait(tasks, timeout=seconds)
 

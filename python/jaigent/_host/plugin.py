@@ -9,7 +9,8 @@ from _thread import get_ident
 from jaigent._host import importer, link, requests, shutdown
 from jaigent._host.executor import Executor, is_async
 from jaigent._host.proxy import RegistryProxy
-from jaigent._json import loads
+from jaigent._json import loads, utf8
+from jaigent._results import describe
 from jaigent._tool import marked_while_loading
 from jaigent.config import Settings
 from jaigent.errors import ToolError
@@ -31,7 +32,7 @@ executors: dict[int, Executor] = {}
 
 def run_thread(box: int, load: bytes) -> None:
     """Be a plugin's thread: load it, serve its calls until Go says stop, and clean up."""
-    answer = b"died %d\n" % box
+    answer = b"died %d\nMemoryError" % box
     try:
         plugin = Plugin(box, loads(load.partition(b"\n")[2]))
         executor = executors[box] = plugin.executor
@@ -42,6 +43,8 @@ def run_thread(box: int, load: bytes) -> None:
         shutdown.stop_plugin(executor, plugin.lifespan, handlers)
         shutdown.release(plugin.release, exiting=reason == b"exit")
         answer = b"text %b\n" % number
+    except BaseException as error:
+        answer = b"died %d\n%b" % (box, utf8(describe(error)))
     finally:
         executors.pop(box, None)
         link.send(answer)

@@ -98,8 +98,8 @@ def _find_libraries_as_python_does() -> None:
 
 
 def _keep_signals() -> None:
-    """Make signal.signal a harmless no-op. Off the main thread it would raise."""
-    real = _signal.signal
+    """Make signal.signal and set_wakeup_fd harmless no-ops. Off the main thread they would raise."""
+    real = {"signal": _signal.signal, "set_wakeup_fd": _signal.set_wakeup_fd}
 
     def signal(number: int, handler: object, /) -> object:
         if callable(handler) and number != _signal.SIGWINCH:
@@ -109,5 +109,5 @@ def _keep_signals() -> None:
             )
         return _signal.SIG_DFL
 
-    _signal.signal = signal
-    os.register_at_fork(after_in_child=lambda: setattr(_signal, "signal", real))
+    vars(_signal).update(signal=signal, set_wakeup_fd=lambda *_, **__: -1)
+    os.register_at_fork(after_in_child=lambda: vars(_signal).update(real))

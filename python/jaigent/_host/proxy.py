@@ -40,6 +40,10 @@ class RegistryProxy(ToolRegistry):
         return reply["text"], reply["failed"]
 
     async def acall(self, name: str, arguments: Arguments = None) -> str:
+        own = self._tools.get(str(name))
+        if own and placement(own.func, own.concurrent)["runs_on"] == "async" and self._executor.can_serve():
+            # This is a sync tool's own loop. The plugin's, which has its pools, runs only while that one waits.
+            return self.call(name, arguments)
         reply = await await_tool(self._executor, {"name": str(name), "arguments": arguments})
         return str(reply["text"])
 
