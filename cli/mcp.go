@@ -301,15 +301,15 @@ func mcpPrompts(h *host.Host) []mcpserver.Prompt {
 		for _, skill := range library.Skills() {
 			prompts = append(prompts, mcpserver.Prompt{
 				Kind: mcpserver.Skill, Name: skill.Name, Description: skill.Description, Path: skill.Path,
-				Render: func([]string, string) (string, error) { return library.LoadSkill(skill.Name) },
+				Render: func(*registry.Registry, []string, string) (string, error) { return library.LoadSkill(skill.Name) },
 			})
 		}
 	}
 	for _, command := range library.Commands() {
 		prompts = append(prompts, mcpserver.Prompt{
 			Kind: mcpserver.Command, Name: command.Name, Description: command.Description, Hint: command.ArgumentHint, Path: command.Path,
-			Render: func(words []string, rest string) (string, error) {
-				return library.RenderWords(command.Name, words, rest)
+			Render: func(tools *registry.Registry, words []string, rest string) (string, error) {
+				return library.For(tools).RenderWords(command.Name, words, rest)
 			},
 		})
 	}

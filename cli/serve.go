@@ -119,7 +119,9 @@ func (a *app) serveGateway(ctx context.Context, settings host.Settings, f serveF
 	if len(settings.Tools) == 0 {
 		config.AgentOnly = func(tool registry.Tool) bool { return strings.HasPrefix(tool.Source, "mcp:") }
 	}
-	config.Expand = func(prompt string) (string, error) { return h.Library().Expand(prompt) }
+	config.Expand = func(tools *registry.Registry, prompt string) (string, error) {
+		return h.Library().For(tools).Expand(prompt)
+	}
 	if config.Agent != nil {
 		a.equipAgent(config.Agent, settings, h)
 		config.System = a.systemPrompt(settings, h)

@@ -49,6 +49,7 @@ type Library struct {
 	skillShelf, commandShelf *prompt.Shelf
 	skills, commands         func() *prompt.Catalog
 	notify                   func(message string)
+	noFiles                  bool // a command's @files are left out
 }
 
 // OpenLibrary returns the library for settings.
@@ -77,9 +78,18 @@ func (l *Library) WithNotify(notify func(message string)) *Library {
 	return &notifying
 }
 
+// For returns the library for a client that may use only these tools. Unless
+// read_file is among them, a command's @files are left out.
+func (l *Library) For(tools *registry.Registry) *Library {
+	limited := *l
+	_, err := tools.Lookup("read_file")
+	limited.noFiles = err != nil
+	return &limited
+}
+
 func openLibrary(settings Settings, projectDir string) *Library {
 	skills, commands := shelves(settings, projectDir)
-	return &Library{settings, skills, commands, sync.OnceValue(skills.List), sync.OnceValue(commands.List), func(string) {}}
+	return &Library{settings, skills, commands, sync.OnceValue(skills.List), sync.OnceValue(commands.List), func(string) {}, false}
 }
 
 // foreignFolders are where other agents keep skills and commands, below a
@@ -181,7 +191,10 @@ func (l *Library) Render(name, arguments string) (string, error) {
 // RenderWords is Render for arguments that start with words which are already
 // apart. Each of those fills one place, whatever it holds.
 func (l *Library) RenderWords(name string, words []string, rest string) (string, error) {
-	renderer := prompt.Renderer{Commands: l.commands(), Files: l.MentionedFiles, Notify: l.notify}
+	renderer := prompt.Renderer{Commands: l.commands(), Notify: l.notify}
+	if !l.noFiles {
+		renderer.Files = l.MentionedFiles
+	}
 	if l.settings.SkillsEnabled {
 		renderer.Skills = l.skills
 	}

@@ -74,6 +74,24 @@ func TestGatewayHoldsAKeyToItsLimits(t *testing.T) {
 	mcpContains(t, g.wait(), "key=expired key_id=", "tool=delete_file", "tools=relay")
 }
 
+func TestACommandsFilesNeedAKeyThatMayReadThem(t *testing.T) {
+	u := gatewayUser(t, scheduleModel)
+	u.write(".claude/commands/quote.md", "Quote @notes.txt")
+	reader, other := u.newKey("--read-only"), u.newKey("--tools", "word_count")
+	g := startGateway(u)
+	url, _ := mcpListen(t, u, "--auth")
+	for _, key := range []string{other, reader} {
+		g.key = key
+		_, chat := g.send("/chat/completions", gatewayPrompt("/quote"))
+		prompt := mcpHTTP(t, url, "prompts/get", "command.quote", "", "Authorization", "Bearer "+key)
+		for _, reply := range []string{chat, prompt} {
+			if may := key == reader; !strings.Contains(reply, "Quote @notes.txt") || strings.Contains(reply, "one two three") != may {
+				t.Errorf("with read_file %v: %s", may, reply)
+			}
+		}
+	}
+}
+
 func TestGatewayRunsNoToolUnderToolChoiceNone(t *testing.T) {
 	offered := 0
 	u := gatewayUser(t, func(r providertest.Request) providertest.Reply {

@@ -78,7 +78,7 @@ func (g *gateway) chat(x *exchange) *failure {
 	if g.Agent == nil {
 		return failf(http.StatusServiceUnavailable, "no_provider", "this gateway serves only /v1/tools until it is restarted with a model: %v", g.NoAgent)
 	}
-	if failed := request.expand(g.Expand); failed != nil {
+	if failed := request.expand(func(prompt string) (string, error) { return g.Expand(x.tools, prompt) }); failed != nil {
 		return failed
 	}
 	runner := g.agentFor(x, request)

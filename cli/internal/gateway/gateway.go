@@ -35,8 +35,9 @@ type Config struct {
 	NoAgent error
 	// System, when set, replaces the agent's with one that fits a request's tools.
 	System func(tools *registry.Registry) string
-	// Expand renders a prompt that starts with /name, and leaves others alone.
-	Expand func(prompt string) (string, error)
+	// Expand renders a prompt that starts with /name, for a request that has these
+	// tools, and leaves others alone.
+	Expand func(tools *registry.Registry, prompt string) (string, error)
 
 	Guard httpguard.Guard
 	// MaxRuns bounds the chat runs and tool calls in progress.

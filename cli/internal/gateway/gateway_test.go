@@ -69,7 +69,7 @@ func newRig(t *testing.T, maxRuns int, model func(providertest.Request) provider
 		Registry: tools, MaxRuns: maxRuns, Guard: httpguard.Guard{Loopback: true},
 		Agent:  &agent.Agent{Client: client, Model: "gpt-4o-mini", Registry: tools, MaxSteps: 3, MaxTokens: 100},
 		Logger: hclog.New(&hclog.LoggerOptions{Output: &r.log}),
-		Expand: func(prompt string) (string, error) {
+		Expand: func(_ *registry.Registry, prompt string) (string, error) {
 			if strings.HasPrefix(prompt, "/gone") {
 				return "", errors.New("no such command")
 			}

@@ -9,6 +9,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"jaigent/registry"
 	"jaigent/registry/x/suggest"
 )
 
@@ -20,8 +21,8 @@ type Prompt struct {
 	Hint        string // how a command's arguments are written, such as "[file] [depth]"
 	Path        string // of its Markdown file; "" if it has none
 	// Render returns the text for the named arguments, each of which fills one
-	// place, and the rest. A skill's ignores both.
-	Render func(words []string, rest string) (string, error)
+	// place, and the rest, for a client that has these tools. A skill's ignores all three.
+	Render func(tools *registry.Registry, words []string, rest string) (string, error)
 }
 
 // A PromptKind is the first part of a prompt's name on the wire.
@@ -112,7 +113,7 @@ func (s *Server) getPrompt(ctx context.Context, req *mcp.GetPromptRequest) (mcp.
 	if err != nil {
 		return nil, err
 	}
-	content, err := p.content(words, rest)
+	content, err := p.content(s.toolsFor(req.Extra), words, rest)
 	if err != nil {
 		return nil, errorf(jsonrpc.CodeInternalError, "prompt %q: %v", p.fullName(), err)
 	}
@@ -128,14 +129,14 @@ func (s *Server) getPrompt(ctx context.Context, req *mcp.GetPromptRequest) (mcp.
 }
 
 // content returns the prompt's text, and then the files that it embeds.
-func (p Prompt) content(words []string, rest string) ([]mcp.Content, error) {
-	text, err := p.Render(words, rest)
+func (p Prompt) content(tools *registry.Registry, words []string, rest string) ([]mcp.Content, error) {
+	text, err := p.Render(tools, words, rest)
 	if err != nil {
 		return nil, err
 	}
 	own := text
 	if len(words) > 0 || rest != "" { // only the author may name files, not the client
-		if own, err = p.Render(nil, ""); err != nil {
+		if own, err = p.Render(tools, nil, ""); err != nil {
 			return nil, err
 		}
 	}

@@ -10,10 +10,12 @@ import (
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"jaigent/registry"
 )
 
-func template(text string) func([]string, string) (string, error) {
-	return func(words []string, rest string) (string, error) {
+func template(text string) func(*registry.Registry, []string, string) (string, error) {
+	return func(_ *registry.Registry, words []string, rest string) (string, error) {
 		return strings.ReplaceAll(text, "$ARGUMENTS", strings.TrimSpace(strings.Join(words, " ")+" "+rest)), nil
 	}
 }
@@ -24,7 +26,7 @@ func TestPrompts(t *testing.T) {
 		{Kind: Skill, Name: "review", Description: "How to.", Render: template("Steps")},
 		{Kind: Command, Name: "review", Hint: "[file] <depth>", Render: template("Review $ARGUMENTS.")},
 		{Kind: Command, Name: "añade", Hint: "add [tag] | list", Render: template("Do $ARGUMENTS.")},
-		{Kind: Command, Name: "gone", Render: func([]string, string) (string, error) { return "", errors.New("no such file") }},
+		{Kind: Command, Name: "gone", Render: func(*registry.Registry, []string, string) (string, error) { return "", errors.New("no such file") }},
 	}
 	c := connect(t, f.load().Server, false).greet("2025-11-25")
 	c.send(rpc(1, "prompts/list", ""))
@@ -84,11 +86,11 @@ func TestPromptEmbedsOnlyItsOwnFiles(t *testing.T) {
 	path := promptFolder(t)
 	text := `![a](./logo.PNG "title") ![again](logo.PNG) ![](docs/my%20list.md) [a link](huge.txt) ![](https://example.invalid/a.png) ![](missing.png)
 		![](../outside.md) ![](up/outside.md) ![](` + filepath.Join(path, "../../outside.md") + `) ![](.hidden/a.md) ![](link.md) ![](keys.json) ![](huge.txt)`
-	content, err := Prompt{Path: path, Render: template(text)}.content(nil, "")
+	content, err := Prompt{Path: path, Render: template(text)}.content(nil, nil, "")
 	if got, want := describeContent(content), []string{"image/png png", "text/markdown a list"}; err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %.80q, %v; want %q", got, err, want)
 	}
-	if content, _ := (Prompt{Path: path, Render: template("See $ARGUMENTS")}).content(nil, "![](logo.PNG)"); len(content) != 1 {
+	if content, _ := (Prompt{Path: path, Render: template("See $ARGUMENTS")}).content(nil, nil, "![](logo.PNG)"); len(content) != 1 {
 		t.Errorf("the client's argument embedded %q", describeContent(content))
 	}
 }

@@ -23,6 +23,7 @@ type Renderer struct {
 	// that no command has.
 	Skills func() *Catalog
 	// Files yields the path and text of each @file of a template that may be read.
+	// It is nil when none may.
 	Files  func(template, dir string) iter.Seq2[string, string]
 	Notify func(message string)
 }
@@ -56,7 +57,7 @@ func (r Renderer) Render(name string, arguments Arguments) (string, error) {
 		return "", fmt.Errorf("cannot use /%s: %w", name, err)
 	case f.skill:
 		return "Follow this skill now.\n\n" + catalog.present(entry, text), nil
-	case isClaudeCommand(entry.Path) || isClaudeCommand(entry.file.real):
+	case r.Files != nil && (isClaudeCommand(entry.Path) || isClaudeCommand(entry.file.real)):
 		return text + r.mentionedFiles(entry, doc.Body), nil
 	}
 	return text, nil
