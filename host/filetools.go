@@ -7,6 +7,7 @@ import (
 	"github.com/adrg/xdg"
 
 	"jaigent/host/internal/filetool"
+	"jaigent/host/internal/mcpclient"
 	"jaigent/host/internal/protect"
 	"jaigent/host/internal/sandbox"
 	"jaigent/host/internal/shelltool"
@@ -43,6 +44,8 @@ func sandboxPolicy(s Settings) sandbox.Policy {
 		AuditFile:  s.AuditFile,
 		Python:     s.Python,
 		Getenv:     s.Getenv,
+
+		ServerPrograms: func() []string { return mcpclient.Programs(serverConfig(s, Options{})) },
 	}
 	return sandbox.Policy{Workspace: s.Workspace, UserHome: userHome, Hidden: layout.Hidden, Closed: layout.Closed, Denied: s.policy().deniedPlaces}
 }
