@@ -135,6 +135,7 @@ func (c *call) end(err error) {
 	}
 	if c.host != nil {
 		c.host.guests = remove(c.host.guests, c)
+		c.host.finish()
 	}
 	if p := c.plugin; p != nil {
 		if was == waiting {

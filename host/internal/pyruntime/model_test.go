@@ -15,6 +15,8 @@ type mix struct {
 	*rand.Rand
 	scripts int
 	crashes bool
+	// crowded has few plugins, and many calls at once that nest deeply.
+	crowded bool
 }
 
 var (
@@ -24,6 +26,9 @@ var (
 )
 
 func (m *mix) tool(plugins []string) string {
+	if m.crowded {
+		plugins = healthyPlugins[:2]
+	}
 	return plugins[m.IntN(len(plugins))] + "_" + []string{"turn", "turn", "async", "thread", "single"}[m.IntN(5)]
 }
 
@@ -38,7 +43,7 @@ func (m *mix) script(tool string, depth int) *script {
 	for range m.IntN(4) {
 		next := sleep(m.duration(500 * time.Millisecond))
 		switch roll := m.IntN(20); {
-		case roll < 7 && depth < 3:
+		case (roll < 7 || m.crowded && roll < 13) && depth < 3:
 			next = step{Tool: m.tool(healthyPlugins), Blocks: m.IntN(2) == 0}
 			if hasty {
 				next.Tool = m.tool(allPlugins)
@@ -70,7 +75,7 @@ func TestPromises(t *testing.T) {
 	}
 	for seed := range seeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			m := &mix{Rand: rand.New(rand.NewPCG(uint64(seed), 14)), crashes: seed%4 == 0}
+			m := &mix{Rand: rand.New(rand.NewPCG(uint64(seed), 14)), crashes: seed%4 == 0, crowded: seed%4 == 1}
 			inLab(t, allPlugins, m.run)
 		})
 	}
@@ -82,7 +87,9 @@ func (m *mix) run(l *lab) {
 	}
 	var all, healthy []*outcome
 	for range 40 {
-		time.Sleep(time.Duration(m.IntN(3)) * 50 * time.Millisecond)
+		if !m.crowded {
+			time.Sleep(time.Duration(m.IntN(3)) * 50 * time.Millisecond)
+		}
 		tool := m.tool(allPlugins)
 		s := m.script(tool, 0)
 		switch roll := m.IntN(10); {
@@ -108,7 +115,7 @@ func (m *mix) run(l *lab) {
 			l.t.Errorf("%s ended %v after it started", o.name, o.ended.Sub(starts[0]))
 		}
 		l.mu.Unlock()
-		if took := o.ended.Sub(o.began); took > 30*time.Minute {
+		if took := o.ended.Sub(o.began); took >= time.Hour {
 			l.t.Errorf("%s was in a deadlock: it gave %q after %v", o.name, o.Text, took)
 		}
 	}

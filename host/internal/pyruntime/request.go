@@ -14,10 +14,11 @@ import (
 
 // A request is something that a plugin has asked of Go, until the reply.
 type request struct {
-	id     uint64
-	plugin *Plugin
-	owner  *call // the call that it was made on behalf of, if any
-	cancel context.CancelCauseFunc
+	id        uint64
+	plugin    *Plugin
+	owner     *call // the call that it was made on behalf of, if any
+	cancel    context.CancelCauseFunc
+	sendReply func() // set once it has been served
 
 	calls      []*call // the calls of plugins that it has led to, until they end
 	guests     []*call // the calls that its thread runs while it waits, one after another
@@ -78,13 +79,24 @@ func (r *Runtime) accept(m requestMessage) {
 		value, err := p.serve(ctx, m)
 		r.scheduler.mu.Lock()
 		defer r.scheduler.mu.Unlock()
-		delete(r.requests, q.id)
-		p.serving = remove(p.serving, q)
-		if q.owner != nil {
-			q.owner.requests = remove(q.owner.requests, q)
-		}
-		r.reply(m, value, err)
+		q.sendReply = func() { r.reply(m, value, err) }
+		q.finish()
 	}()
+}
+
+// finish replies to a request that has been served, once its thread has run its
+// guests. Until then that thread could not read the reply, so q's owner still waits.
+func (q *request) finish() {
+	if q.sendReply == nil || len(q.guests) > 0 {
+		return
+	}
+	p := q.plugin
+	delete(p.runtime.requests, q.id)
+	p.serving = remove(p.serving, q)
+	if q.owner != nil {
+		q.owner.requests = remove(q.owner.requests, q)
+	}
+	q.sendReply()
 }
 
 func (r *Runtime) reply(m requestMessage, value any, err error) {
