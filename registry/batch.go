@@ -1,14 +1,18 @@
 package registry
 
-import "slices"
+import (
+	"maps"
+	"slices"
+)
 
-// A Batch collects the tools and hooks of one source, so that they take effect
+// A Batch collects the tools, offers and hooks of one source, so that they take effect
 // together or not at all. It is not safe for concurrent use.
 type Batch struct {
 	registry *Registry
 	source   string
 	entries  []*entry
 	hooks    []*hook
+	offers   offers
 }
 
 // Stage starts a Batch. Nothing changes until its Commit; to abandon it, drop it.
@@ -64,11 +68,13 @@ func (b *Batch) View() *Registry {
 	defer r.mu.RUnlock()
 	view := &Registry{caller: r.caller, contents: &contents{
 		opts: r.opts, chain: r.chain, order: slices.Clone(r.order), owners: make(map[string][]*entry, len(r.owners)), hooks: r.hooks,
+		offers: maps.Clone(r.offers),
 	}}
 	for name, stack := range r.owners {
 		view.owners[name] = slices.Clone(stack)
 	}
 	view.swap(b.source, b.entries)
+	view.offers[b.source] = b.offers
 	view.swapHooks(b.source, b.hooks)
 	return view
 }
@@ -86,7 +92,13 @@ func (b *Batch) Commit() error {
 			return err
 		}
 	}
+	for _, o := range b.offers.list {
+		if err := r.offerConflict(o); err != nil {
+			return err
+		}
+	}
 	r.swap(b.source, b.entries)
+	r.offers[b.source] = b.offers
 	r.swapHooks(b.source, b.hooks)
 	return nil
 }

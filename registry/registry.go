@@ -6,7 +6,8 @@
 // down one chain: the program's own [Interceptor]s, validation and
 // Options.Check, each [Hook] that comes before, approval, the tool within its
 // deadline, and each Hook that comes after. It turns whatever happens into a
-// [Result]. [Registry.For] gives the view of a [Caller] with fewer rights.
+// [Result]. [Registry.For] gives the view of a [Caller] with fewer rights. An
+// [Offer], a resource or a prompt, is called down the same chain.
 //
 // Arguments travel as raw JSON, so numbers and text reach a tool as they were
 // sent. All methods of Registry are safe for concurrent use.
@@ -79,7 +80,8 @@ type contents struct {
 	// owners holds each name's registrations. The last is in force; the others
 	// were replaced, and return when it is removed.
 	owners map[string][]*entry
-	hooks  []*hook // in the order in which they run
+	hooks  []*hook           // in the order in which they run
+	offers map[string]offers // by source
 }
 
 // An entry is a registered tool with its compiled schema.
@@ -92,7 +94,7 @@ type entry struct {
 
 // New returns a registry that holds opts.Builtins.
 func New(opts Options) *Registry {
-	r := &Registry{contents: &contents{opts: opts, chain: newChain(opts), owners: make(map[string][]*entry)}}
+	r := &Registry{contents: &contents{opts: opts, chain: newChain(opts), owners: make(map[string][]*entry), offers: make(map[string]offers)}}
 	r.SetBuiltins(opts.Builtins)
 	return r
 }
@@ -141,7 +143,7 @@ func (r *Registry) Register(tool Tool) error {
 	return nil
 }
 
-// Remove drops every tool and hook of source. Tools that they replaced come back.
+// Remove drops every tool, offer and hook of source. Tools that they replaced come back.
 func (r *Registry) Remove(source string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -224,10 +226,11 @@ func (r *Registry) add(e *entry) {
 	r.owners[name] = append(r.owners[name], e)
 }
 
-// swap makes entries the only tools of source. A tool that source already had
-// keeps its place, in the list and below whoever replaced it. It needs the
-// write lock.
+// swap makes entries the only tools of source, and drops its offers. A tool that
+// source already had keeps its place, in the list and below whoever replaced it.
+// It needs the write lock.
 func (r *Registry) swap(source string, entries []*entry) {
+	delete(r.offers, source)
 	fresh := make(map[string]*entry, len(entries))
 	for _, e := range entries {
 		fresh[e.tool.Name] = e

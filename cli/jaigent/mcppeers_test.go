@@ -106,9 +106,9 @@ func TestMCPConformance(t *testing.T) {
 		name, module, flags string
 		scenarios           int // that must run and pass
 	}{
-		{"released", "@modelcontextprotocol/conformance", "--suite all", 20},
-		{"2025-11-25", "conformance-next", "--suite all --spec-version 2025-11-25", 21},
-		{"2026-07-28", "conformance-next", "--suite all --spec-version 2026-07-28", 20},
+		{"released", "@modelcontextprotocol/conformance", "--suite all", 26},
+		{"2025-11-25", "conformance-next", "--suite all --spec-version 2025-11-25", 27},
+		{"2026-07-28", "conformance-next", "--suite all --spec-version 2026-07-28", 25},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
 			suite := filepath.Join(mcpNodeModules(t, tt.module), tt.module, "dist/index.js")

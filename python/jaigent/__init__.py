@@ -2,7 +2,8 @@
 
 Decorate a typed function with `tool`, or define `register(registry, settings)`
 and register a `Tool` with a schema of your own. `before_call` and `after_call`
-make a function a hook, which sees the calls of any tool.
+make a function a hook, which sees the calls of any tool. `resource` and
+`prompt` offer a function to MCP clients as one of those.
 """
 
 from __future__ import annotations
@@ -32,6 +33,8 @@ __all__ = [
     "after_call",
     "before_call",
     "lifespan",
+    "prompt",
+    "resource",
     "tool",
 ]
 
@@ -41,6 +44,7 @@ if TYPE_CHECKING:
     from jaigent._context import Context
     from jaigent._hooks import ToolCall, ToolResult, after_call, before_call
     from jaigent._lifespan import lifespan
+    from jaigent._offers import prompt, resource
     from jaigent._typed.decorator import tool
 else:
     _LAZY = {
@@ -53,6 +57,8 @@ else:
         "after_call": "_hooks",
         "before_call": "_hooks",
         "lifespan": "_lifespan",
+        "prompt": "_offers",
+        "resource": "_offers",
         "tool": "_typed.decorator",
     }
 

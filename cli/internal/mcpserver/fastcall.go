@@ -80,7 +80,7 @@ func (c *stdio) fastCall(ctx context.Context, id requestID, params *mcp.CallTool
 }
 
 func appendContent(reply []byte, result registry.Result, version string) []byte {
-	if len(result.Parts) > 0 {
+	if result.Parts != nil {
 		reply, _ = json.Append(reply, contentOf(result, version), 0) // strings and bytes always encode
 		return reply
 	}

@@ -98,12 +98,20 @@ func (s *Server) listPrompts(ctx context.Context, req *mcp.ListPromptsRequest) (
 	for _, p := range s.catalog.Prompts() {
 		list.Prompts = append(list.Prompts, &mcp.Prompt{Name: p.fullName(), Description: p.Description, Arguments: p.arguments()})
 	}
+	for _, p := range s.pluginPrompts(req.Extra) {
+		list.Prompts = append(list.Prompts, &mcp.Prompt{Name: p.Name, Title: p.Title, Description: p.Description, Arguments: promptArguments(p)})
+	}
 	return list, nil
 }
 
 func (s *Server) getPrompt(ctx context.Context, req *mcp.GetPromptRequest) (mcp.Result, error) {
 	if err := s.await(ctx); err != nil {
 		return nil, err
+	}
+	for _, p := range s.pluginPrompts(req.Extra) {
+		if p.Name == req.Params.Name {
+			return s.getPluginPrompt(ctx, req, p)
+		}
 	}
 	p, err := findPrompt(s.catalog.Prompts(), req.Params.Name)
 	if err != nil {

@@ -1,5 +1,5 @@
-// Package mcpserver serves a registry, and prompts, over the Model Context
-// Protocol.
+// Package mcpserver serves a registry, with its resources and prompts, over the
+// Model Context Protocol.
 //
 // Make a [Server] with [New] and run it with [Server.ServeStdio] or
 // [Server.Handler]. It answers the handshake and pings at once, while requests
@@ -17,6 +17,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -36,12 +37,16 @@ const (
 // A Catalog is what a Server offers.
 type Catalog struct {
 	Tools *registry.Registry
-	// Prompts returns the prompts as they are now.
+	// Prompts returns the skills and commands as they are now.
 	Prompts func() []Prompt
 }
 
 // A Server speaks MCP. Its methods are safe for concurrent use.
 type Server struct {
+	// MayHaveInstructions, when set, says whether a handshake that comes before
+	// Load must wait for it. Set it before serving.
+	MayHaveInstructions func() bool
+
 	sdk  *mcp.Server
 	info *mcp.Implementation
 
@@ -49,6 +54,9 @@ type Server struct {
 	catalog  Catalog
 	headers  headerRules
 	sessions httpSessions
+
+	subscriptions            subscriptions
+	hadResources, hadPrompts atomic.Bool // of plugins, at the last change
 }
 
 // New returns a server that introduces itself as this version of jaigent.
@@ -57,10 +65,11 @@ func New(version string) *Server {
 		info:   &mcp.Implementation{Name: "jaigent", Title: "jAIgent", Version: version},
 		loaded: make(chan struct{}),
 	}
-	s.sdk = mcp.NewServer(s.info, &mcp.ServerOptions{Capabilities: &mcp.ServerCapabilities{
-		Tools:   &mcp.ToolCapabilities{ListChanged: true},
-		Prompts: &mcp.PromptCapabilities{ListChanged: true},
-		Logging: &mcp.LoggingCapabilities{}, //nolint:staticcheck // deprecated only in the newest version
+	s.sdk = mcp.NewServer(s.info, &mcp.ServerOptions{SubscribeHandler: s.subscribe, UnsubscribeHandler: s.unsubscribe, Capabilities: &mcp.ServerCapabilities{
+		Tools:     &mcp.ToolCapabilities{ListChanged: true},
+		Prompts:   &mcp.PromptCapabilities{ListChanged: true},
+		Resources: &mcp.ResourceCapabilities{ListChanged: true, Subscribe: true},
+		Logging:   &mcp.LoggingCapabilities{}, //nolint:staticcheck // deprecated only in the newest version
 	}})
 	s.sdk.AddReceivingMiddleware(s.dispatch)
 	return s
@@ -70,6 +79,9 @@ func New(version string) *Server {
 // it. Call it once.
 func (s *Server) Load(catalog Catalog) {
 	s.catalog = catalog
+	resources, prompts := s.offerKinds()
+	s.hadResources.Store(resources)
+	s.hadPrompts.Store(prompts)
 	close(s.loaded)
 }
 
@@ -77,11 +89,13 @@ func (s *Server) Load(catalog Catalog) {
 // way to have the SDK announce a change. No list shows it.
 const placeholder = "jaigent.changed"
 
-// ToolsChanged tells the clients to list the tools again. Call it after Load.
+// ToolsChanged tells the clients to list the tools again, and the plugins'
+// resources and prompts. Call it after Load.
 func (s *Server) ToolsChanged() {
 	s.headers.update(s)
 	s.sdk.AddTool(&mcp.Tool{Name: placeholder, InputSchema: json.RawMessage(`{"type":"object"}`)}, nil)
 	s.sdk.RemoveTools(placeholder)
+	s.announceOffers()
 }
 
 // PromptsChanged tells the clients to list the prompts again.
@@ -121,11 +135,24 @@ func (s *Server) dispatch(next mcp.MethodHandler) mcp.MethodHandler {
 			return s.listPrompts(ctx, req)
 		case *mcp.GetPromptRequest:
 			return s.getPrompt(ctx, req)
+		case *mcp.ListResourcesRequest:
+			return s.listResources(ctx, req)
+		case *mcp.ListResourceTemplatesRequest:
+			return s.listTemplates(ctx, req)
+		case *mcp.ReadResourceRequest:
+			return s.readResource(ctx, req)
+		case *mcp.ServerRequest[*mcp.DiscoverParams]:
+			result, err := next(ctx, method, req)
+			if discovered, ok := result.(*mcp.DiscoverResult); ok && err == nil {
+				discovered.Instructions = s.instructions(ctx, req.Extra)
+			}
+			return result, err
 		case *mcp.ServerRequest[*mcp.InitializeParams]:
 			result, err := next(ctx, method, req)
 			if err != nil {
 				return nil, err
 			}
+			result.(*mcp.InitializeResult).Instructions = s.instructions(ctx, req.Extra)
 			s.sessions.add(req.Session)
 			return result, defaultLogLevel(ctx, next, req.Session)
 		}

@@ -122,7 +122,7 @@ func (s *Server) call(ctx context.Context, session *mcp.ServerSession, params *m
 
 // contentOf returns a result's content as a client of this version can take it.
 func contentOf(result registry.Result, version string) []mcp.Content {
-	if len(result.Parts) == 0 {
+	if result.Parts == nil { // an empty list is a result with no content
 		return []mcp.Content{&mcp.TextContent{Text: result.Text}}
 	}
 	content := make([]mcp.Content, len(result.Parts))
@@ -142,11 +142,15 @@ func partContent(part registry.Part) mcp.Content {
 	case registry.AudioPart:
 		return &mcp.AudioContent{Data: part.Data, MIMEType: part.MIMEType}
 	case registry.ResourcePart:
-		resource := &mcp.ResourceContents{URI: part.URI, MIMEType: part.MIMEType, Text: part.Text}
-		if part.Text == "" { // the SDK omits an empty text, and one of the two is required
-			resource.Blob = append([]byte{}, part.Data...)
-		}
-		return &mcp.EmbeddedResource{Resource: resource}
+		return &mcp.EmbeddedResource{Resource: resourceContents(part)}
 	}
 	return &mcp.TextContent{Text: part.Text}
+}
+
+func resourceContents(part registry.Part) *mcp.ResourceContents {
+	resource := &mcp.ResourceContents{URI: part.URI, MIMEType: part.MIMEType, Text: part.Text}
+	if part.Text == "" { // the SDK omits an empty text, and one of the two is required
+		resource.Blob = append([]byte{}, part.Data...)
+	}
+	return resource
 }

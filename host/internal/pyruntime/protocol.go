@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"strconv"
+
+	"jaigent/registry"
 )
 
 // A message is a line of words, a newline and a body. Arguments and results
@@ -51,8 +53,9 @@ type (
 
 	// "OP ID PLUGIN OWNER WAITS": a plugin asks for something on behalf of the call
 	// OWNER, or of none if that is 0. The ops are "register" (a declaration),
-	// "hook" (a hookDeclaration), "call" (a toolRequest), "list", and "lifespan",
-	// which says that it has one to be entered. "debug" is for Plugin.debug.
+	// "hook" (a hookDeclaration), "call" (a toolRequest), "list", "instructions"
+	// (text), and "lifespan", which says that it has one to be entered.
+	// "debug" is for Plugin.debug.
 	requestMessage struct {
 		op                string
 		id, plugin, owner uint64
@@ -107,7 +110,7 @@ func parseMessage(data []byte) (any, error) {
 	switch op := string(word); {
 	case count == 1 && (op == "text" || op == "json" || op == "parts" || op == "error"):
 		return answerMessage{kind: op, id: numbers[0], body: body}, nil
-	case count == 4 && (op == "register" || op == "hook" || op == "call" || op == "list" || op == "lifespan" || op == "debug"):
+	case count == 4 && (op == "register" || op == "hook" || op == "call" || op == "list" || op == "instructions" || op == "lifespan" || op == "debug"):
 		return requestMessage{op: op, id: numbers[0], plugin: numbers[1], owner: numbers[2], waits: waitMode(numbers[3]), body: body}, nil
 	case count == 1 && (op == "progress" || op == "log"):
 		m := reportMessage{owner: numbers[0], report: report{isLog: op == "log"}}
@@ -134,8 +137,9 @@ type LoadSpec struct {
 	Helpers    []string       `json:"helpers"`
 	Settings   map[string]any `json:"settings"`
 	Tracebacks bool           `json:"tracebacks"`
-	Late       bool           `json:"late"` // files may have appeared since Python started
-	Args       []string       `json:"args"` // from its header
+	Late       bool           `json:"late"`   // files may have appeared since Python started
+	Args       []string       `json:"args"`   // from its header
+	Runner     string         `json:"runner"` // the module whose run function loads it, if that is not done as usual
 
 	Hooks HookOptions `json:"-"`
 }
@@ -155,18 +159,37 @@ type callState struct {
 
 // A declaration is a tool as a plugin registers it.
 type declaration struct {
-	Name        string          `json:"name"`
-	Description string          `json:"description"`
-	Parameters  json.RawMessage `json:"parameters"`
-	Output      json.RawMessage `json:"output"`
-	Wrapped     bool            `json:"wrapped"` // Output has the result under "result"
-	ReadOnly    bool            `json:"read_only"`
-	Dangerous   bool            `json:"dangerous"`
-	Timeout     *float64        `json:"timeout"`
-	Replace     bool            `json:"replace"`
-	Title       string          `json:"title"`
-	Hints       hints           `json:"hints"`
+	Name        string           `json:"name"`
+	Description string           `json:"description"`
+	Parameters  json.RawMessage  `json:"parameters"`
+	Output      json.RawMessage  `json:"output"`
+	Wrapped     bool             `json:"wrapped"` // Output has the result under "result"
+	ReadOnly    bool             `json:"read_only"`
+	Dangerous   bool             `json:"dangerous"`
+	Timeout     *float64         `json:"timeout"`
+	Replace     bool             `json:"replace"`
+	Title       string           `json:"title"`
+	Hints       hints            `json:"hints"`
+	Whole       bool             `json:"whole"` // its answer is a wholeResult
+	Offer       offerDeclaration `json:"offer"`
 	placement
+}
+
+// An offerDeclaration makes a declaration one of a resource or a prompt. The
+// declaration's Name is then only the WORD of its calls.
+type offerDeclaration struct {
+	Kind     string `json:"kind"` // "resource", "prompt", or "" for a tool
+	Name     string `json:"name"`
+	URI      string `json:"uri"`
+	MIMEType string `json:"mime_type"`
+}
+
+// A wholeResult is a "json" answer that spells out each field of a result.
+type wholeResult struct {
+	Text       string          `json:"text"`
+	Parts      []registry.Part `json:"parts"`
+	Structured json.RawMessage `json:"structured"`
+	IsError    bool            `json:"is_error"`
 }
 
 type hints struct {
@@ -215,8 +238,9 @@ type hookAnswer struct {
 	Text      *string         `json:"text"`
 }
 
-// A toolRequest is a plugin's call of a tool.
+// A toolRequest is a plugin's call of a tool, or its reading of the resource at URI.
 type toolRequest struct {
+	URI       *string         `json:"uri"`
 	Name      string          `json:"name"`
 	Source    *string         `json:"source"` // set for a Tool from registry.get
 	Arguments json.RawMessage `json:"arguments"`

@@ -140,6 +140,10 @@ func (p *Plugin) serve(ctx context.Context, m requestMessage) (any, error) {
 		return p.callOther(ctx, wanted), nil
 	case "debug":
 		return p.debug(ctx, m.body)
+	case "instructions":
+		text, err := decode[string](m.body)
+		p.setInstructions(text)
+		return nil, err
 	case "lifespan":
 		p.mustEnter.Store(true)
 		return nil, nil
@@ -155,7 +159,7 @@ func decode[T any](body []byte) (value T, err error) {
 	return value, nil
 }
 
-// register stages a tool. One that comes after the load is committed at once.
+// register stages a tool, a resource or a prompt. One that comes after the load is committed at once.
 // It takes the lock itself.
 func (p *Plugin) register(declared declaration) error {
 	if p.hookOptions.Only {
@@ -171,6 +175,9 @@ func (p *Plugin) register(declared declaration) error {
 		Name: declared.Name, Description: declared.Description, Parameters: declared.Parameters, OutputSchema: declared.Output,
 		ReadOnly: declared.ReadOnly, Dangerous: declared.Dangerous, Title: declared.Title, Hints: registry.Hints(declared.Hints),
 		Func: func(ctx context.Context, args json.RawMessage) (registry.Result, error) {
+			if declared.Whole {
+				return p.callWhole(ctx, declared, args)
+			}
 			return p.callTool(ctx, declared, args)
 		},
 	}
@@ -187,7 +194,7 @@ func (p *Plugin) register(declared declaration) error {
 	if p.state > serving {
 		return errors.New("this copy of the plugin has been replaced")
 	}
-	if err := p.batch.Register(tool, declared.Replace); err != nil {
+	if err := p.stage(tool, declared); err != nil {
 		p.refused = true
 		return err
 	}
@@ -242,6 +249,9 @@ func (p *Plugin) list(ctx context.Context) []map[string]any {
 // callOther serves registry.call, which gives what a model would read, and the
 // function of a Tool from registry.get, which gives the whole text.
 func (p *Plugin) callOther(ctx context.Context, wanted toolRequest) map[string]any {
+	if wanted.URI != nil {
+		return p.readResource(ctx, *wanted.URI)
+	}
 	if wanted.Source != nil {
 		result, _ := p.view().CallSource(ctx, *wanted.Source, wanted.Name, wanted.Arguments) // result has the failure
 		return map[string]any{"text": result.Text, "failed": result.IsError}

@@ -1,4 +1,4 @@
-"""One loaded copy of a plugin: its module, its tools, its hooks and its lifespan."""
+"""One loaded copy of a plugin: its module, what it offers, its hooks and its lifespan."""
 
 from __future__ import annotations
 
@@ -37,7 +37,10 @@ def run_thread(box: int, load: bytes) -> None:
         plugin = Plugin(box, loads(load.partition(b"\n")[2]))
         executor = executors[box] = plugin.executor
         handlers = shutdown.collect_exit_handlers()
-        executor.take_turn(load)
+        if runner := plugin.source.spec.get("runner"):
+            __import__(runner, fromlist=["run"]).run(plugin, load)
+        else:
+            executor.take_turn(load)
         executor.serve_until(lambda: executor.stop)
         _, number, _, reason = executor.stop.split()
         shutdown.stop_plugin(executor, plugin.lifespan, handlers)
@@ -64,6 +67,7 @@ class Plugin:
         self.hooks: Hooks | None = None
         #: All that @tool has marked so far in the load.
         self._marked: list[Callable[..., Any]] = []
+        self._offered: set[object] = set()
 
     def work(self, call: Call, arguments: bytes) -> object:
         if call.op == b"load":
@@ -72,15 +76,15 @@ class Plugin:
             return self.lifespan and self.lifespan.enter()
         if self.hooks and call.tool in self.hooks.by_key:
             call.typed = True
-            return self.hooks.run(call.tool, arguments, self._context(call))
+            return self.hooks.run(call.tool, arguments, self.context_of(call))
         tool = self.registry._tools[call.tool]
         signature = tool._signature
         if signature is None:
             return tool.func(**loads(arguments))
         call.typed = True
-        return signature.call(loads(arguments), self._context(call) if signature.wants_context else None)
+        return signature.call(loads(arguments), self.context_of(call) if signature.wants_context else None)
 
-    def _context(self, call: Call) -> LiveContext:
+    def context_of(self, call: Call) -> LiveContext:
         from jaigent._host.context import LiveContext
 
         state = self.lifespan.state if self.lifespan else None
@@ -90,19 +94,22 @@ class Plugin:
         """Import the plugin and call register. If that is async, return the rest of the load."""
         if self.late:
             importer.prepare_reload(self.source.owner)
-        previous = importer.remove(self.source.owner)
-        marked_while_loading[get_ident()] = []
+        previous = {} if self.module else importer.remove(self.source.owner)
         try:
-            module = self.module = importer.create(self.source)
-            importer.execute(module)
-            registered = self._register(module)
+            registered = self._register(self.module or self.import_module())  # a runner may have imported it
             if is_async(registered):
                 return self._finish_async(registered, previous)
-            self._finish()
+            self.finish()
         except BaseException:
             self._undo(previous)
             raise
         return None
+
+    def import_module(self) -> ModuleType:
+        marked_while_loading[get_ident()] = []
+        module = self.module = importer.create(self.source)
+        importer.execute(module)
+        return module
 
     def _register(self, module: ModuleType) -> Any:
         register = vars(module).get("register")
@@ -114,7 +121,10 @@ class Plugin:
             if self._offers_something():
                 return None
         if not callable(register):
-            raise ToolError("no register(registry, settings) and no @tool function; a helper's name must start with _")
+            advice = "a helper's name must start with _"
+            if any(type(value).__name__ in ("FastMCP", "MCPServer") for value in vars(module).values()):
+                advice = "to be run as an MCP server it must not import jaigent, bind register or have a star import"
+            raise ToolError(f"no register(registry, settings) and no @tool function; {advice}")
         self.source.subject = register
         return register(self.registry, self.settings)
 
@@ -124,12 +134,12 @@ class Plugin:
     async def _finish_async(self, registered: Awaitable[object], previous: dict[str, ModuleType]) -> None:
         try:
             await registered
-            self._finish()
+            self.finish()
         except BaseException:
             self._undo(previous)
             raise
 
-    def _finish(self) -> None:
+    def finish(self) -> None:
         self._take_marked([])
         self._take_methods(has_register=True)
         del marked_while_loading[get_ident()]
@@ -150,11 +160,21 @@ class Plugin:
         if decorator := sys.modules.get("jaigent._lifespan"):
             for function in decorator.collect([*marked, *module_values]):
                 self.source.subject = function
-                self._set_lifespan(function)
+                self.set_lifespan(function)
         if "jaigent._hooks" in sys.modules:
             self._take_hooks([*marked, *module_values])
+        if decorator := sys.modules.get("jaigent._offers"):
+            self._take_offers(decorator.collect([*marked, *module_values]))
         self._marked += marked
         marked.clear()
+
+    def _take_offers(self, marks: dict[Any, Callable[..., Any]]) -> None:
+        """Register the resources and prompts that are new. They are kept with the tools, under keys of their own."""
+        for mark, function in marks.items():
+            if mark not in self._offered:
+                self._offered.add(mark)
+                self.source.subject = function
+                self.registry.register(mark.build(function, self.registry._tools))
 
     def _take_hooks(self, values: list[Any]) -> None:
         from jaigent._host.hooks import Hooks
@@ -171,11 +191,11 @@ class Plugin:
 
     def _register_all(self, functions: list[Callable[..., Any]]) -> None:
         for function in functions:
-            if all(tool.func is not function for tool in self.registry._tools.values()):
+            if all(tool.func is not function or "." in tool.name for tool in self.registry._tools.values()):
                 self.source.subject = function
                 self.registry.register(function)
 
-    def _set_lifespan(self, function: Callable[..., Any]) -> None:
+    def set_lifespan(self, function: Callable[..., Any]) -> None:
         from jaigent._host.lifespan import Lifespan
 
         if self.lifespan:
@@ -199,5 +219,6 @@ class Plugin:
             importer.remove(self.source.owner)
         self.module = self.lifespan = self.hooks = None
         self._marked = []
+        self._offered.clear()
         self.executor.context = Context()
         self.registry._tools = {}

@@ -81,6 +81,8 @@ class RegistryProxy(ToolRegistry):
             "hints": {hint: getattr(tool, hint) for hint in _HINTS},
             "replace": bool(replace),
         }
+        if signature:
+            request |= signature.declared
         # Kept first: once Go has the tool, a call can come at any moment.
         before = self._tools
         self._tools = before | {tool.name: tool}

@@ -5,7 +5,7 @@ can only come from a module that is already loaded, so sys.modules is enough.
 
 Each module imports only from the lines below its own:
 
-    decorator                          @tool
+    decorator, whole                   @tool; a call that gives the whole result
     signature                          a callable's schemas, and the call
     hints, parameters                  which module compiles a hint; what a callable takes
     classes, text, models              records and enums; what travels as text; pydantic

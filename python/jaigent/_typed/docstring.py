@@ -10,7 +10,7 @@ _SPHINX = ("param", "parameter", "arg", "argument", "key", "keyword", "ivar")
 
 def parse(text: str) -> tuple[str, dict[str, str]]:
     """Return the description, and a note for each parameter that has one."""
-    lines = _dedent(text)
+    lines = dedent(text)
     prose: list[str] = []
     notes: dict[str, list[str]] = {}
     style, wanted = "", False  # of the section that the line is in
@@ -52,7 +52,7 @@ def _inside(style: str, indent: int, entry_indent: int, heading_indent: int) -> 
     return style == "google" and indent > heading_indent and indent >= entry_indent > heading_indent
 
 
-def _dedent(text: str) -> list[str]:
+def dedent(text: str) -> list[str]:
     first, *rest = text.expandtabs().splitlines() or [""]
     margin = min((len(line) - len(line.lstrip()) for line in rest if line.strip()), default=0)
     return [first.strip(), *(line[margin:].rstrip() for line in rest)]

@@ -77,6 +77,8 @@ class HintCompiler(Compiler):
             return len(members) == 1 and self.is_context(members[0])
         if type(hint).__name__ == "TypeAliasType":
             return hint.__value__ is loaded("jaigent._context", "Context")
+        if isinstance(hint, type) and hasattr(hint, "__jaigent_context__"):  # the stand-in's
+            return True
         return hint is loaded("jaigent._context", "Context") or hint is loaded("jaigent._typed.names", "Context")
 
     def compile(self, hint: Any) -> Compiled:

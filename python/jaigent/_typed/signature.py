@@ -22,6 +22,8 @@ class Signature:
     def __init__(self, name: str, function: Callable[..., Any], scope: dict[str, Any]) -> None:
         self.name = name
         self.function = function
+        #: What Go is told of it besides the usual fields of a tool.
+        self.declared: dict[str, object] = {}
         try:
             parameters, returns = read(function)
         except (ValueError, TypeError):
@@ -49,7 +51,10 @@ class Signature:
         if self._others and self._others[0]:
             schema["additionalProperties"] = self._others[0]
         self.parameters = compiler.finish(schema)
-        self.output, self.wrapped = _output(HintCompiler(scope, output=True), returns)
+        self.output, self.wrapped = self.describe_output(scope, returns)
+
+    def describe_output(self, scope: dict[str, Any], hint: object) -> tuple[dict[str, Any] | None, bool]:
+        return _output(HintCompiler(scope, output=True), hint)
 
     def _add(self, compiler: HintCompiler, parameter: Parameter) -> None:
         hint, default = parameter.hint, parameter.default

@@ -1,0 +1,147 @@
+package mcpserver
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"jaigent/registry"
+)
+
+// maxSubscriptions is how many resources one session can subscribe to.
+const maxSubscriptions = 1024
+
+func (s *Server) listResources(ctx context.Context, req *mcp.ListResourcesRequest) (mcp.Result, error) {
+	if req.Params != nil && req.Params.Cursor != "" {
+		return nil, errCursor(req.Params.Cursor)
+	}
+	if err := s.await(ctx); err != nil {
+		return nil, err
+	}
+	list := &mcp.ListResourcesResult{Cacheable: uncached, Resources: []*mcp.Resource{}}
+	for _, o := range s.toolsFor(req.Extra).Offers() {
+		if o.URI != "" && !o.IsTemplate() {
+			list.Resources = append(list.Resources, &mcp.Resource{URI: o.URI, Name: o.Name, Title: o.Title, Description: o.Description, MIMEType: o.MIMEType})
+		}
+	}
+	return list, nil
+}
+
+func (s *Server) listTemplates(ctx context.Context, req *mcp.ListResourceTemplatesRequest) (mcp.Result, error) {
+	if req.Params != nil && req.Params.Cursor != "" {
+		return nil, errCursor(req.Params.Cursor)
+	}
+	if err := s.await(ctx); err != nil {
+		return nil, err
+	}
+	list := &mcp.ListResourceTemplatesResult{Cacheable: uncached, ResourceTemplates: []*mcp.ResourceTemplate{}}
+	for _, o := range s.toolsFor(req.Extra).Offers() {
+		if o.IsTemplate() {
+			template := &mcp.ResourceTemplate{URITemplate: o.URI, Name: o.Name, Title: o.Title, Description: o.Description, MIMEType: o.MIMEType}
+			list.ResourceTemplates = append(list.ResourceTemplates, template)
+		}
+	}
+	return list, nil
+}
+
+func (s *Server) readResource(ctx context.Context, req *mcp.ReadResourceRequest) (mcp.Result, error) {
+	if err := s.await(ctx); err != nil {
+		return nil, err
+	}
+	params := req.Params
+	observer := observe(ctx, req.Session, &mcp.CallToolParamsRaw{Meta: params.Meta, Name: params.URI})
+	part, err := s.toolsFor(req.Extra).ReadResource(registry.WithObserver(ctx, observer), params.URI)
+	if errors.Is(err, registry.ErrNotOffered) {
+		return nil, errNoResource(params.URI, params.Meta)
+	} else if err != nil {
+		return nil, errorf(jsonrpc.CodeInternalError, "%v", err)
+	}
+	reply := new(mcp.ReadResourceResult)
+	if err := markComplete(reply, params.Meta); err != nil {
+		return nil, err
+	}
+	reply.Cacheable, reply.Contents = uncached, []*mcp.ResourceContents{resourceContents(part)}
+	return reply, nil
+}
+
+// errNoResource has the code that the request's version of the protocol gives it.
+func errNoResource(uri string, meta mcp.Meta) error {
+	err := errorf(-32002, "resource %.200q not found", uri)
+	if statelessVersionOf(meta) != "" {
+		err.Code = jsonrpc.CodeInvalidParams
+	}
+	err.Data, _ = json.Marshal(map[string]string{"uri": uri}) // text always encodes
+	return err
+}
+
+// subscriptions has the URIs that each session subscribes to, which the SDK does not tell.
+type subscriptions struct {
+	mu   sync.Mutex
+	uris map[*mcp.ServerSession]map[string]bool
+}
+
+// forgetClosed needs the lock.
+func (w *subscriptions) forgetClosed(sdk *mcp.Server) {
+	open := make(map[*mcp.ServerSession]map[string]bool)
+	for session := range sdk.Sessions() {
+		if uris := w.uris[session]; uris != nil {
+			open[session] = uris
+		}
+	}
+	w.uris = open
+}
+
+func (s *Server) subscribe(ctx context.Context, req *mcp.SubscribeRequest) error {
+	if err := s.await(ctx); err != nil {
+		return err
+	}
+	if !s.toolsFor(req.Extra).HasResource(req.Params.URI) {
+		return errNoResource(req.Params.URI, req.Params.Meta)
+	}
+	w := &s.subscriptions
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.uris[req.Session] == nil {
+		w.forgetClosed(s.sdk)
+		w.uris[req.Session] = make(map[string]bool)
+	}
+	if len(w.uris[req.Session]) >= maxSubscriptions {
+		return errorf(jsonrpc.CodeInvalidRequest, "a session can subscribe to %d resources; unsubscribe from some", maxSubscriptions)
+	}
+	w.uris[req.Session][req.Params.URI] = true
+	return nil
+}
+
+func (s *Server) unsubscribe(_ context.Context, req *mcp.UnsubscribeRequest) error {
+	s.subscriptions.mu.Lock()
+	defer s.subscriptions.mu.Unlock()
+	delete(s.subscriptions.uris[req.Session], req.Params.URI)
+	return nil
+}
+
+// resourcesChanged tells the clients to list the resources again, and to read
+// again those that they subscribe to.
+func (s *Server) resourcesChanged() {
+	const uri = "jaigent:" + placeholder
+	s.sdk.AddResource(&mcp.Resource{Name: placeholder, URI: uri}, nil)
+	s.sdk.RemoveResources(uri)
+
+	watched := make(map[string]bool)
+	s.subscriptions.mu.Lock()
+	s.subscriptions.forgetClosed(s.sdk)
+	for _, uris := range s.subscriptions.uris {
+		maps.Copy(watched, uris)
+	}
+	s.subscriptions.mu.Unlock()
+	go func() { // a client that does not read must not hold up the reload
+		for _, uri := range slices.Sorted(maps.Keys(watched)) {
+			_ = s.sdk.ResourceUpdated(context.Background(), &mcp.ResourceUpdatedNotificationParams{URI: uri}) // it never fails
+		}
+	}()
+}

@@ -1,0 +1,57 @@
+package pyruntime
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	"jaigent/registry"
+)
+
+// stage adds a tool to the batch, as what it was declared to be. It needs the lock.
+func (p *Plugin) stage(tool registry.Tool, declared declaration) error {
+	offer := declared.Offer
+	if offer.Kind == "" {
+		return p.batch.Register(tool, declared.Replace)
+	}
+	if offer.Kind == "resource" && offer.URI == "" {
+		return errors.New(`a resource needs a URI, such as "notes://today"`)
+	}
+	return p.batch.Offer(registry.Offer{
+		Name: offer.Name, Title: tool.Title, Description: tool.Description,
+		URI: offer.URI, MIMEType: offer.MIMEType, Parameters: tool.Parameters, Func: tool.Func,
+	})
+}
+
+// setInstructions stages the plugin's instructions. It takes the lock itself.
+func (p *Plugin) setInstructions(text string) {
+	p.runtime.scheduler.mu.Lock()
+	defer p.runtime.scheduler.mu.Unlock()
+	p.batch.SetInstructions(text)
+}
+
+// callWhole is the Func of a function that answers with a wholeResult.
+func (p *Plugin) callWhole(ctx context.Context, declared declaration, args json.RawMessage) (registry.Result, error) {
+	answer, err := p.callTarget(ctx, declared, args)
+	if err != nil {
+		return registry.Result{}, err
+	}
+	if answer.kind == "error" {
+		return registry.Result{Text: string(answer.body), IsError: true}, nil
+	}
+	var whole wholeResult
+	err = json.Unmarshal(answer.body, &whole)
+	if len(whole.Structured) == 0 || whole.Structured[0] != '{' {
+		whole.Structured = nil
+	}
+	return registry.Result{Text: whole.Text, Parts: whole.Parts, Structured: whole.Structured, IsError: whole.IsError}, err
+}
+
+// readResource serves a plugin's own reading of a resource.
+func (p *Plugin) readResource(ctx context.Context, uri string) map[string]any {
+	part, err := p.view().ReadResource(ctx, uri)
+	if err != nil {
+		return map[string]any{"text": err.Error(), "failed": true}
+	}
+	return map[string]any{"part": part, "failed": false}
+}

@@ -1,0 +1,54 @@
+"""A signature whose call gives the whole result: its text, its parts and its structured content."""
+
+from __future__ import annotations
+
+from jaigent._tool import Tool
+from jaigent._typed.signature import Signature
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    #: protocol.go describes it, as wholeResult.
+    Whole = dict[str, Any]
+
+
+class WholeSignature(Signature):
+    """A subclass says in finish what the function's value stands for."""
+
+    def __init__(self, name: str, function: Callable[..., Any], scope: dict[str, Any]) -> None:
+        super().__init__(name, function, scope)
+        self.declared = {"whole": True}
+
+    def describe_output(self, scope: dict[str, Any], hint: object) -> tuple[dict[str, Any] | None, bool]:
+        return None, False
+
+    def finish(self, value: Any) -> Whole:
+        raise NotImplementedError
+
+    def fail(self, error: Exception) -> None:
+        """Raise what the caller is to see in the place of error, if that is something else."""
+
+    def call(self, arguments: dict[str, Any], context: object) -> Any:
+        try:
+            value = super().call(arguments, context)
+            if hasattr(type(value), "__await__") or hasattr(type(value), "__anext__"):
+                return self._await(value)
+            return self.finish(list(value) if type(value).__name__ == "generator" else value)
+        except Exception as error:
+            self.fail(error)
+            raise
+
+    async def _await(self, work: Any) -> Whole:
+        try:
+            return self.finish(await work if hasattr(work, "__await__") else [item async for item in work])
+        except Exception as error:
+            self.fail(error)
+            raise
+
+    def as_tool(self, name: str, description: str, **options: Any) -> Tool:
+        """Return what the registry of a plugin takes."""
+        tool = Tool(name, description, self.parameters, self.function, **options)
+        vars(tool)["_signature"] = self
+        return tool

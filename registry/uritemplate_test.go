@@ -1,0 +1,50 @@
+package registry
+
+import (
+	"maps"
+	"math/rand/v2"
+	"net/url"
+	"strings"
+	"testing"
+)
+
+const templateParameters = `{"properties":{"a":{},"b":{}},"required":["a"]}`
+
+func TestURITemplateRefusals(t *testing.T) {
+	for template, want := range map[string]string{
+		"{a}":         "needs a scheme",
+		"x://{a":      "do not pair up",
+		"x://a}":      "do not pair up",
+		"x://{a}/{c}": "has {c}",
+		"x://{a}/{a}": "twice",
+		"x://{b}{?a}": `nothing fills its parameter "a"`,
+	} {
+		if _, err := parseURITemplate(template, []byte(templateParameters)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: %v, want %s", template, err, want)
+		}
+	}
+}
+
+func TestURITemplateGivesBackWhatWasEncoded(t *testing.T) {
+	template, err := parseURITemplate("x://h.(1)/{a}/end{?b}", []byte(templateParameters))
+	if err != nil {
+		t.Fatal(err)
+	}
+	pieces := []string{"a", "é", " ", "%", "/", "?", "#", "&", "+", "@", "{"}
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 2000 {
+		value := "v"
+		for range random.IntN(6) {
+			value += pieces[random.IntN(len(pieces))]
+		}
+		uri := "x://h.(1)/" + url.PathEscape(value) + "/end?b=" + url.QueryEscape(value)
+		if got, _ := template.match(uri); !maps.Equal(got, map[string]string{"a": value, "b": value}) {
+			t.Fatalf("%s gives %v", uri, got)
+		}
+	}
+	for _, value := range []string{"", "a/b", "..", "%2E%2E%2Fa", "%2Fetc"} {
+		if got, ok := template.match("x://h.(1)/" + value + "/end"); ok {
+			t.Errorf("%q matches, as %v", value, got)
+		}
+	}
+}
