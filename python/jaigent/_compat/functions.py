@@ -1,0 +1,215 @@
+"""What each framework makes of a function's hints, its value and its exceptions.
+
+A dialect is "fastmcp", "sdk1" or "sdk2".
+"""
+
+from __future__ import annotations
+
+import sys
+
+from jaigent._compat.context import Context, refuse_lacking_uses
+from jaigent._compat.records import TYPES, FrameworkError, Record, ToolResult, as_content
+from jaigent._json import dumps
+from jaigent._offers import PromptOffer, ResourceOffer, part_of
+from jaigent._results import describe, plain
+from jaigent._typed.core import CHECKED_HERE, MISSING, RESULT_FLOAT, Unsupported
+from jaigent._typed.hints import HintCompiler
+from jaigent._typed.parameters import layers
+from jaigent._typed.whole import WholeSignature
+from jaigent.errors import ToolError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    from jaigent._content import Content
+    from jaigent._typed.parameters import Parameter
+    from jaigent._typed.whole import Whole
+
+
+class Function(WholeSignature):
+    """A function of a server. options are those of its decorator."""
+
+    def __init__(self, server: Any, name: str, function: Callable[..., Any], options: dict[str, Any]) -> None:
+        self.server, self.options = server, options
+        self.is_sdk: bool = server._dialect != "fastmcp"
+        super().__init__(name, function, options["scope"])
+        refuse_lacking_uses(layers(function)[-1], self.wants_context)
+        if self.is_sdk:
+            self.parameters.pop("additionalProperties", None)
+
+    def _add(self, compiler: HintCompiler, parameter: Parameter) -> None:
+        if parameter.name in (self.options.get("exclude_args") or ()):
+            return
+        unhinted = parameter.hint is MISSING
+        if unhinted:
+            parameter.hint = object
+        super()._add(compiler, parameter)
+        if unhinted and self.is_sdk and parameter.name in self.fields:  # listed as text, but anything passes
+            self.fields[parameter.name].schema.update({"type": "string", CHECKED_HERE: True})
+
+    def call(self, arguments: dict[str, Any], context: Any) -> Any:
+        if self.is_sdk and self._others is None:
+            known = {*self.fields, *(alias for field in self.fields.values() for alias in field.aliases)}
+            arguments = {name: value for name, value in arguments.items() if name in known}
+        if self.options.get("needs_loop"):
+            return self._call_on_loop(arguments, context)
+        return super().call(arguments, context and Context(self.server, context))
+
+    async def _call_on_loop(self, arguments: dict[str, Any], context: Any) -> Any:
+        outcome = super().call(arguments, context and Context(self.server, context))
+        return outcome if isinstance(outcome, dict) else await outcome
+
+    def heading(self) -> str:
+        """Return how the framework starts the message of a failure."""
+        raise NotImplementedError
+
+    def fail(self, error: Exception) -> None:
+        if isinstance(error, ToolError):  # jaigent's own, as for a bad argument
+            return
+        if isinstance(error, FrameworkError):
+            raise ToolError(f"{self.heading()}: {error}" if self.is_sdk else str(error)) from None
+        print(f"{self.name} failed: {describe(error)}", file=sys.stderr)
+        raise ToolError(self.heading() if self.server._masks_errors else f"{self.heading()}: {error}") from None
+
+    def json(self, value: object) -> str:
+        data = _data(value)
+        if not isinstance(data, (dict, list)):
+            return data if isinstance(data, str) and not self.is_sdk else dumps(data)
+        import json
+
+        layout: Any = {"indent": 2} if self.is_sdk else {"separators": (",", ":")}
+        return json.dumps(data, ensure_ascii=False, **layout)
+
+
+def _data(value: object) -> object:
+    if value is None or type(value) in (str, int, bool):
+        return value
+    return plain(_without_records(value))
+
+
+def _without_records(value: object) -> object:
+    if isinstance(value, Record):
+        return value.model_dump()
+    if isinstance(value, bytes):
+        return value.decode()
+    if type(value) is dict:
+        return {key: _without_records(item) for key, item in value.items()}
+    return [_without_records(item) for item in value] if type(value) is list else value
+
+
+def _with_plain_floats(schema: Any) -> Any:
+    if isinstance(schema, list):
+        return [_with_plain_floats(item) for item in schema]
+    if not isinstance(schema, dict):
+        return schema
+    if schema.get("anyOf") == RESULT_FLOAT["anyOf"]:
+        return {key: value for key, value in schema.items() if key != "anyOf"} | {"type": "number"}
+    return {key: _with_plain_floats(value) for key, value in schema.items()}
+
+
+class ToolFunction(Function):
+    _wraps = False
+
+    def heading(self) -> str:
+        return f"Error executing tool {self.name}" if self.is_sdk else f"Error calling tool {self.name!r}"
+
+    def describe_output(self, scope: dict[str, Any], hint: Any) -> tuple[dict[str, Any] | None, bool]:
+        if "output_schema" in self.options:
+            given = self.options["output_schema"] or None
+            self._wraps = bool(given and given.get("x-fastmcp-wrap-result"))
+            return given, False
+        if hint is MISSING or self.options.get("structured_output") is False:
+            return None, False
+        compiler = HintCompiler(scope, output=True)
+        try:
+            hint = compiler.resolve(hint)
+            schema = compiler.compile(hint)[0]
+        except Unsupported:
+            return None, False
+        while hasattr(hint, "__metadata__"):
+            hint = hint.__origin__
+        is_object = schema.get("type") == "object" or "$ref" in schema
+        if not schema or hint in (list, tuple, set) or self._has_no_schema(hint, is_object=is_object):
+            return None, False
+        self._wraps = not is_object or (self.is_sdk and _sdk_wraps(hint))
+        if self._wraps:
+            schema = {"properties": {"result": schema}, "required": ["result"]}
+            schema |= {} if self.is_sdk else {"x-fastmcp-wrap-result": True}
+        return _with_plain_floats(compiler.finish(schema | {"type": "object"})), False
+
+    def _has_no_schema(self, hint: Any, *, is_object: bool) -> bool:
+        if not self.is_sdk:
+            return hint in (None, type(None), bytes)
+        is_class = isinstance(hint, type) and not hasattr(hint, "__origin__")
+        return hint is dict or (is_class and not is_object and hint.__module__ != "builtins")
+
+    def finish(self, value: Any) -> Whole:
+        if isinstance(value, (ToolResult, TYPES["CallToolResult"])):
+            pieces, structured, failed = self._pieces(value.content), _data(value.structured_content), value.is_error
+        else:
+            pieces, structured, failed = self._pieces(value), self._structured(value), False
+        whole = {"text": "\n".join(map(str, pieces)), "structured": structured, "is_error": bool(failed)}
+        if len(pieces) != 1 or not isinstance(pieces[0], str):
+            whole["parts"] = [part_of(piece) for piece in pieces]
+        if not pieces:  # for the shell and a model, which read only the text
+            whole["text"] = "[]" if isinstance(value, (list, tuple)) else dumps(structured if value else None)
+        return whole
+
+    def _pieces(self, value: Any) -> list[Content | str]:
+        if value is None:
+            return []
+        if isinstance(value, str):
+            return [str.__str__(value)]
+        if isinstance(value, (list, tuple)) and (self.is_sdk or not value or _holds_content(value)):
+            return [piece for item in value for piece in self._pieces(item)]
+        content = as_content(value)
+        return [self.json(value) if content is None else content]
+
+    def _structured(self, value: Any) -> object:
+        if self.output is not None:
+            return {"result": _data(value)} if self._wraps else _data(value)
+        if self.is_sdk or isinstance(value, (str, list, tuple)) or _holds_content([value]):
+            return None
+        return data if isinstance(data := _data(value), dict) else None
+
+
+def _holds_content(items: Any) -> bool:
+    return any(hasattr(type(item), "to_data_uri") or (isinstance(item, Record) and item.tag) for item in items)
+
+
+def _sdk_wraps(hint: Any) -> bool:
+    """Say whether the SDK puts an object under "result": any mapping but dict[str, ...] goes there."""
+    origin = getattr(hint, "__origin__", None)
+    is_mapping = isinstance(origin, type) and hasattr(origin, "keys") and not hasattr(origin, "__required_keys__")
+    return is_mapping and not (type(hint).__name__ == "GenericAlias" and origin is dict and hint.__args__[0] is str)
+
+
+class ResourceFunction(Function, ResourceOffer):
+    def heading(self) -> str:
+        return f"Error reading resource {self.uri}" if self.is_sdk else f"Error reading resource {self.uri!r}"
+
+    def finish(self, value: Any) -> Whole:
+        if not isinstance(value, (str, bytes)):
+            value = self.json(value) if self.is_sdk else dumps(_data(value))
+        return super().finish(value)
+
+
+class PromptFunction(Function, PromptOffer):
+    def heading(self) -> str:
+        return f"Error rendering prompt {self.name}" if self.is_sdk else f"Error rendering prompt {self.name!r}"
+
+    def finish(self, value: Any) -> Whole:
+        return super().finish(value.messages if isinstance(value, TYPES["GetPromptResult"]) else value)
+
+    def message(self, item: Any) -> tuple[object, object]:
+        fields = vars(item) if isinstance(item, Record) else item
+        is_message = isinstance(fields, dict) and "role" in fields
+        role, content = (fields["role"], fields.get("content")) if is_message else ("user", item)
+        if isinstance(content, dict) and "type" in content:
+            for kind in TYPES["ContentBlock"].__args__:
+                if isinstance(content, dict) and kind.tag == content["type"]:
+                    content = kind(**content)
+        known = content if isinstance(content, str) else as_content(content)
+        return role, self.json(content) if known is None else known

@@ -1,0 +1,59 @@
+"""Refuse what the stand-in lacks, in a way that the server cannot hide."""
+
+from __future__ import annotations
+
+from jaigent.errors import ToolError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+#: The word for a feature, by a part of the names that belong to it.
+_FEATURES = {
+    "middleware": "middleware",
+    "auth": "auth",
+    "token_verifier": "auth",
+    "mount": "mounts",
+    "import_server": "mounts",
+    "lowlevel": "the low-level Server",
+    "server.Server": "the low-level Server",
+    "Options": "the low-level Server",
+    "server.models": "the low-level Server",
+    "_mcp_server": "the low-level Server",
+    "stdio": "the low-level Server",
+    "elicit": "elicitation",
+    "sample": "sampling",
+    "create_message": "sampling",
+    "_app": "a web application of its own",
+}
+
+
+class Gap(ToolError):
+    """It is no ImportError or AttributeError, on which a server might go on without its auth."""
+
+
+#: Each one that was raised. A load fails for the first, even if the server caught it.
+raised: list[Gap] = []
+#: How to run this server on its own framework. script.py sets it.
+remedy: Callable[[], str] = str
+
+
+def lacking(name: str) -> Gap:
+    """Return the error for a name of the framework."""
+    feature = next((word for part, word in _FEATURES.items() if part in name), None)
+    used = f"{feature} ({name})" if feature else name
+    return refusal(f"it uses {used}, which jaigent's stand-in for its framework lacks")
+
+
+def refusal(reason: str) -> Gap:
+    gap = Gap(f"{reason}; {remedy()}")
+    raised[1:] = []
+    raised.append(gap)
+    return gap
+
+
+def refuse_options(owner: str, options: dict[str, object], harmless: str) -> None:
+    """Refuse each option that is set, but for those named in harmless."""
+    for name, value in options.items():
+        if value and name not in harmless.split():
+            raise lacking(f"{owner}({name}=)")

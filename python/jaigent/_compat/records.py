@@ -1,0 +1,203 @@
+"""The frameworks' data: mcp.types in both spellings, media, prompt messages and errors."""
+
+from __future__ import annotations
+
+import os
+
+from jaigent import _content
+from jaigent._json import dumps
+from jaigent._results import plain
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def _snake(name: str) -> str:
+    return "".join("_" + c.lower() if c.isupper() else c for c in name.lstrip("_"))
+
+
+def _camel(name: str) -> str:
+    first, *rest = name.split("_")
+    return "_meta" if name == "meta" else first + "".join(word.title() for word in rest)
+
+
+class Record:
+    """Takes and gives each field as mime_type and as mimeType."""
+
+    required = optional = ""
+    #: The value of its field "type", if it has one.
+    tag = ""
+
+    def __init__(self, **given: Any) -> None:
+        fields = vars(self)
+        fields.update({"type": self.tag} if self.tag else {})
+        fields.update(dict.fromkeys(f"{self.required} {self.optional}".split()))
+        fields.update({_snake(name): value for name, value in given.items()})
+        for name in self.required.split():
+            if fields[name] is None:
+                raise ValueError(f"{type(self).__name__} needs {name}")
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or _snake(name) not in vars(self):
+            raise AttributeError(f"{type(self).__name__} has no attribute {name!r}")
+        return vars(self)[_snake(name)]
+
+    def __setattr__(self, name: str, value: object) -> None:
+        vars(self)[_snake(name)] = value
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and vars(other) == vars(self)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(f'{name}={value!r}' for name, value in vars(self).items())})"
+
+    @classmethod
+    def model_validate(cls, value: Any) -> Record:
+        return value if isinstance(value, cls) else cls(**value)
+
+    def model_copy(self, *, update: dict[str, Any] | None = None) -> Record:
+        return type(self)(**vars(self) | (update or {}))
+
+    def model_dump(self, *, exclude_none: bool = False, by_alias: bool = True, mode: str = "") -> dict[str, Any]:
+        def dump(value: object) -> object:
+            if isinstance(value, list):
+                return [dump(item) for item in value]
+            return value.model_dump(exclude_none=exclude_none) if isinstance(value, Record) else value
+
+        return {_camel(key): dump(value) for key, value in vars(self).items() if value is not None or not exclude_none}
+
+    def model_dump_json(self, **options: Any) -> str:
+        return dumps(self.model_dump(**options), plain)
+
+
+def _record(name: str, required: str, optional: str = "annotations meta", tag: str = "") -> Any:
+    return type(name, (Record,), {"required": required, "optional": optional, "tag": tag})
+
+
+_LISTED = "title description icons annotations meta"
+_RECORDS = (
+    _record("TextContent", "text", tag="text"),
+    _record("ImageContent", "data mime_type", tag="image"),
+    _record("AudioContent", "data mime_type", tag="audio"),
+    _record("EmbeddedResource", "resource", tag="resource"),
+    _record("ResourceLink", "uri name", f"mime_type size {_LISTED}", tag="resource_link"),
+    _record("TextResourceContents", "uri text", "mime_type meta"),
+    _record("BlobResourceContents", "uri blob", "mime_type meta"),
+    _record("ToolAnnotations", "", "title read_only_hint destructive_hint idempotent_hint open_world_hint"),
+    _record("Annotations", "", "audience priority"),
+    _record("Icon", "src", "mime_type sizes"),
+    _record("CallToolResult", "content", "structured_content is_error meta"),
+    _record("PromptMessage", "role content", ""),
+    _record("GetPromptResult", "messages", "description meta"),
+    _record("ErrorData", "code message", "data"),
+    _record("Tool", "name input_schema", f"output_schema {_LISTED}"),
+    _record("Resource", "uri name", f"mime_type size {_LISTED}"),
+    _record("Prompt", "name", f"arguments {_LISTED}"),
+    _record("PromptArgument", "name", "description required"),
+)
+#: What mcp.types holds.
+TYPES: dict[str, Any] = {kind.__name__: kind for kind in _RECORDS}
+TYPES["ContentBlock"] = TYPES["Content"] = _RECORDS[0] | _RECORDS[1] | _RECORDS[2] | _RECORDS[3] | _RECORDS[4]
+TYPES |= {"PARSE_ERROR": -32700, "INVALID_REQUEST": -32600, "METHOD_NOT_FOUND": -32601}
+TYPES |= {"INVALID_PARAMS": -32602, "INTERNAL_ERROR": -32603}
+
+
+class ToolResult(Record):
+    """FastMCP's whole result."""
+
+    def __init__(
+        self, content: Any = None, structured_content: Any = None, meta: Any = None, is_error: Any = False
+    ) -> None:
+        content = structured_content if content is None else content
+        super().__init__(content=content, structured_content=structured_content, meta=meta, is_error=is_error)
+
+
+class Message(Record):
+    """A message of a prompt."""
+
+    default_role = "user"
+
+    def __init__(self, content: Any, role: str | None = None) -> None:
+        super().__init__(role=role or self.default_role, content=content)
+
+
+class UserMessage(Message):
+    pass
+
+
+class AssistantMessage(Message):
+    default_role = "assistant"
+
+
+class _Media:
+    kind = usual_format = ""
+
+    def __init__(
+        self, path: Any = None, data: bytes | None = None, format: str | None = None, annotations: Any = None
+    ) -> None:
+        if (path is None) == (data is None):
+            raise ValueError(f"give this {self.kind} either a path or data")
+        self.path, self.data = path, data
+        if format:
+            self._mime_type = f"{self.kind}/{format.lower()}"
+        else:
+            suffix = os.path.splitext(path)[1][1:].lower() if path else self.usual_format
+            self._mime_type = f"{self.kind}/" + {"jpg": "jpeg", "mp3": "mpeg", "m4a": "mp4"}.get(suffix, suffix)
+
+    def native(self) -> _content.Content:
+        kind = _content.Image if self.kind == "image" else _content.Audio
+        return kind(self.path if self.data is None else self.data, self._mime_type)
+
+    def _as_record(self) -> Any:
+        return TYPES[self.kind.title() + "Content"](data=self.native().part()["data"], mime_type=self._mime_type)
+
+    def to_data_uri(self) -> str:
+        return f"data:{self._mime_type};base64,{self._as_record().data}"
+
+
+class Image(_Media):
+    kind, usual_format = "image", "png"
+    to_image_content = _Media._as_record
+
+
+class Audio(_Media):
+    kind, usual_format = "audio", "wav"
+    to_audio_content = _Media._as_record
+
+
+def as_content(value: Any) -> _content.Content | str | None:
+    """Return what a value stands for in jaigent, or None if it is data."""
+    if isinstance(value, _Media):
+        return value.native()
+    if not isinstance(value, Record) or not value.tag:
+        return None
+    if value.tag == "text":
+        return str(value.text)
+    if value.tag == "resource_link":
+        return value.model_dump_json(exclude_none=True)
+    from binascii import a2b_base64
+
+    if value.tag != "resource":
+        return (_content.Image if value.tag == "image" else _content.Audio)(a2b_base64(value.data), value.mime_type)
+    inner = Record(**value.resource) if isinstance(value.resource, dict) else value.resource
+    body = inner.text if hasattr(inner, "text") else a2b_base64(inner.blob)
+    return _content.Resource(str(inner.uri), body, getattr(inner, "mime_type", None))
+
+
+class FrameworkError(Exception):
+    """An error whose message is meant for the client."""
+
+
+class McpError(FrameworkError):
+    """SDK 1 takes an ErrorData, and SDK 2 its fields."""
+
+    def __init__(self, code: Any = None, message: str = "", data: object = None, *, error: Any = None) -> None:
+        self.error = error or (code if isinstance(code, Record) else Record(code=code, message=message, data=data))
+        self.code, self.message = self.error.code, self.error.message
+        super().__init__(self.message)
+
+
+ERRORS: dict[str, Any] = {"FastMCPError": FrameworkError, "MCPServerError": FrameworkError, "McpError": McpError}
+for _name in ("ToolError", "ResourceError", "PromptError", "ValidationError", "NotFoundError"):
+    ERRORS[_name] = type(_name, (FrameworkError,), {})

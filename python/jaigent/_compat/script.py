@@ -1,0 +1,157 @@
+"""Run a plugin's files as Python would run the server, until one calls run()."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from jaigent._compat import gaps, modules
+from jaigent._compat.serving import Session
+from jaigent._host import finder
+from jaigent._host.call import Call, current
+from jaigent._results import describe
+from jaigent.errors import ToolError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import ModuleType
+    from typing import Any
+
+    from jaigent._host.plugin import Plugin
+    from jaigent._host.source import Source
+
+#: The modules of a folder that may start its server, in the order in which they are tried.
+_STARTERS = ("__main__", "server", "main")
+
+
+def run(plugin: Plugin, load: bytes) -> None:
+    """Answer the load. If it succeeds, return only when Go has asked the plugin to stop."""
+    source = plugin.source
+    name = os.path.basename(source.package or source.entry[: -len(".py")])
+    call = Call(int(load.split(b" ", 2)[1]), b"load", "-", source)
+    call.holds_thread = True
+    session = Session.active = Session(plugin, call, name)
+    gaps.remedy = lambda: _remedy(source, name)
+    sys.argv[:] = [source.entry, *(source.spec["args"] or ())]
+    sys.meta_path.insert(0, modules.Finder())
+    finder.after_import("asyncio.unix_events", _leave_signals_alone)
+    current.set(call)
+    try:
+        try:
+            call.arm()
+            _start(session, plugin.import_module())
+        finally:
+            call.disarm()
+            current.set(None)
+    except BaseException as error:
+        if not call.ended:
+            session.fail(_explained(error))
+        elif not isinstance(error, SystemExit):
+            session.notify(f"it failed after run() returned: {describe(error)}")
+    if not call.ended:
+        plugin.executor.take_turn(load)  # it is no server, and may be an ordinary plugin
+
+
+def _start(session: Session, module: ModuleType) -> None:
+    if not session.load.ended and _may_be_server(module):
+        _run_main_blocks(module)
+        _run_starters(session, module)
+    if session.load.ended:
+        return
+    if gaps.raised:
+        raise gaps.raised[0]
+    if session.servers:
+        session.serve(_choose(session.servers, module))
+
+
+def _may_be_server(module: ModuleType) -> bool:
+    """Keep the main block of an ordinary plugin, or of a stray script, from being run."""
+    if "register" in vars(module) or any(f"jaigent.{name}" in sys.modules for name in ("_typed.decorator", "_hooks")):
+        return False
+    text = _text(module).lower()
+    is_launcher = b"def " not in text
+    return is_launcher or b"mcp" in text or hasattr(module, "__path__") or any(map(sys.modules.get, modules.PACKAGES))
+
+
+def _text(module: ModuleType) -> bytes:
+    with open(str(module.__file__), "rb") as file:
+        return file.read()
+
+
+def _run_main_blocks(module: ModuleType) -> None:
+    """Run what is under `if __name__ == "__main__":`. The module keeps its name, which its classes rely on."""
+    if b"__main__" not in (text := _text(module)):
+        return
+    import _ast
+
+    path = str(module.__file__)
+    tree: Any = compile(text, path, "exec", _ast.PyCF_ONLY_AST, dont_inherit=True)
+    blocks: list[Any] = []
+    for node in tree.body:
+        if isinstance(node, _ast.ImportFrom) and node.module == "__future__":
+            blocks.append(node)
+        elif isinstance(node, _ast.If) and isinstance(test := node.test, _ast.Compare):
+            sides = {
+                getattr(side, "id", None) or getattr(side, "value", None) for side in (test.left, *test.comparators)
+            }
+            if sides == {"__name__", "__main__"} and isinstance(test.ops[0], _ast.Eq):
+                blocks += node.body
+    tree.body = blocks
+    exec(compile(tree, path, "exec", dont_inherit=True), vars(module))
+
+
+def _run_starters(session: Session, entry: ModuleType) -> None:
+    """Try a folder's other modules, and then a main function, as a console script would call it."""
+    tried, package = [entry], session.plugin.source.package
+    for name in _STARTERS if package else ():
+        if not session.load.ended and os.path.isfile(f"{package}/{name}.py"):
+            tried.append(__import__(f"{entry.__name__}.{name}", fromlist=["__name__"]))
+            if not session.load.ended:
+                _run_main_blocks(tried[-1])
+    offered = [function for server in session.servers for function, _ in server._functions.values()]
+    for module in tried:
+        main = vars(module).get("main")
+        has_run = b"__main__" in _text(module)
+        if callable(main) and main not in offered and not has_run and not session.load.ended:
+            if package or session.servers:
+                _call_main(main)
+            return
+
+
+def _call_main(main: Any) -> None:
+    if hasattr(outcome := main(), "__await__"):
+        import asyncio
+
+        asyncio.run(outcome)
+
+
+def _choose(servers: list[Any], module: ModuleType) -> Any:
+    named = [vars(module).get(name) for name in ("mcp", "server", "app")]
+    for server in servers if len(servers) == 1 else named:
+        if any(server is made for made in servers):
+            return server
+    raise ToolError(f"it makes {len(servers)} servers and runs none; call run() on the one to serve")
+
+
+def _explained(error: BaseException) -> BaseException:
+    if not isinstance(error, SystemExit):
+        return error
+    advice = "if it wants a command line, give args = [...] under [tool.jaigent] in its header"
+    explained = ToolError(f"{describe(error)} before run(); {advice}")
+    return explained.with_traceback(error.__traceback__)
+
+
+def _remedy(source: Source, name: str) -> str:
+    import shlex
+
+    command = [sys.executable, source.entry]
+    for starter in reversed(_STARTERS if source.package else ()):
+        if os.path.isfile(f"{source.package}/{starter}.py"):
+            command = ["env", f"PYTHONPATH={source.folder}", sys.executable, "-m", f"{name}.{starter}"]
+    words = ["jaigent", "servers", "add", name, "--", *command, *sys.argv[1:]]
+    return f"to run it on its own framework: {shlex.join(words)}"
+
+
+def _leave_signals_alone(events: ModuleType) -> None:
+    """Let a server ask for a signal handler, which off the main thread would raise. jaigent stops it instead."""
+    events._UnixSelectorEventLoop.add_signal_handler = lambda *_: None
