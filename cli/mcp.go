@@ -171,6 +171,7 @@ func (a *app) serveMCPStdio(ctx context.Context, settings host.Settings, f mcpFl
 
 	// The handshake goes on while Python starts.
 	server := mcpserver.New(host.Version)
+	server.MayHaveInstructions = func() bool { return host.MayHaveInstructions(settings) }
 	served := make(chan error, 1)
 	serving, ended := context.WithCancel(context.Background())
 	go func() {

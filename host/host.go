@@ -114,7 +114,7 @@ func Open(ctx context.Context, settings Settings, opts Options) (*Host, error) {
 
 // noticeUnmatched tells the user, once, of each rule that applies to no tool.
 func (h *Host) noticeUnmatched() {
-	for _, notice := range h.settings.policy().unmatched(slices.Concat(h.registry.Tools(), h.registry.Hidden()), h.awaitsServer) {
+	for _, notice := range h.settings.policy().unmatched(slices.Concat(h.registry.Tools(), h.registry.Hidden(), h.registry.OfferTools()), h.awaitsServer) {
 		if _, again := h.noticed.LoadOrStore(notice, true); !again {
 			h.opts.Notify(notice)
 		}

@@ -12,11 +12,12 @@ import (
 type declaration struct {
 	header  pyheader.Header
 	mistake *pyheader.Error // in the header; the plugin is then skipped
+	standIn bool            // it may be a FastMCP or MCP SDK server
 }
 
 // ownProcess reports whether f runs in a process of its own. Nothing else decides that.
 func (cfg Config) ownProcess(f File) bool {
-	return f.header.OwnProcess()
+	return f.header.OwnProcess() || f.standIn
 }
 
 // declare returns what source declares.
@@ -37,6 +38,7 @@ func (f *File) read() {
 		f.problem = errors.Unwrap(err)
 	}
 	f.declaration = declare(source)
+	f.standIn = f.mayBeServer(source)
 }
 
 // refusal returns why f cannot be loaded anywhere, or nil.

@@ -173,6 +173,9 @@ func (p *loadPass) spec(f File) pyruntime.LoadSpec {
 		Cache: cfg.environment().BytecodeDir(), Settings: cfg.Settings, Tracebacks: cfg.Tracebacks, Late: p.late,
 		Args: f.header.Args,
 	}
+	if f.standIn {
+		spec.Runner = standInRunner
+	}
 	spec.Hooks.Only = f.shadowed
 	if f.Scope == User { // the user's hooks have the last word
 		spec.Hooks.Order = 1
