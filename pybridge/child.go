@@ -2,6 +2,7 @@ package pybridge
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -18,6 +19,9 @@ import (
 // maxMessage refuses a length that can only come from a damaged stream.
 const maxMessage = 2 << 30
 
+// unreadFactor times Program.MaxMessage is how much a child may leave unread.
+const unreadFactor = 4
+
 // childSource leaves the current directory off sys.path, then runs the Code.
 const childSource = `import sys, marshal
 if sys.path[:1] == [""]: del sys.path[0]
@@ -29,11 +33,14 @@ type child struct {
 	process *os.Process
 	done    chan struct{}
 	err     error // how it ended; set before done is closed
+	limit   int   // Program.MaxMessage
 
 	posts    *os.File
 	mu       sync.Mutex
 	backlog  [][]byte // what the pipe had no room for
+	unread   int      // its bytes, and those being written
 	draining bool
+	offence  error // why it was ended
 }
 
 // Spawn runs program in a child process, with no input and with its output on
@@ -59,9 +66,18 @@ func Spawn(python Interpreter, program Program) (Session, error) {
 	cmd := exec.Command(python.Executable, args...)
 	cmd.Dir, cmd.Env, cmd.ExtraFiles = program.Dir, append([]string{}, program.Env...), theirs
 	cmd.Stdout, cmd.Stderr = os.Stderr, os.Stderr
+	if program.Output != nil {
+		cmd.Stdout, cmd.Stderr, cmd.WaitDelay = program.Output, program.Output, 100*time.Millisecond
+	}
 	cmd.SysProcAttr = childAttributes()
+	if program.Prepare != nil {
+		if err := program.Prepare(cmd); err != nil {
+			closeAll(ours)
+			return nil, err
+		}
+	}
 
-	c := &child{posts: posts, done: make(chan struct{})}
+	c := &child{posts: posts, limit: program.MaxMessage, done: make(chan struct{})}
 	started := make(chan error, 1)
 	go c.supervise(cmd, started, messages, program.Receive)
 	if err := <-started; err != nil {
@@ -95,7 +111,12 @@ func (c *child) supervise(cmd *exec.Cmd, started chan<- error, messages *os.File
 
 	read := make(chan struct{})
 	go func() {
-		readMessages(bufio.NewReaderSize(messages, 64<<10), receive)
+		tooLarge := readMessages(bufio.NewReaderSize(messages, 64<<10), cmp.Or(uint64(c.limit), maxMessage), receive)
+		if tooLarge && c.limit > 0 {
+			c.mu.Lock()
+			c.offence = fmt.Errorf("it sent more than the limit of %d MiB at once", c.limit>>20)
+			c.mu.Unlock()
+		}
 		_ = c.process.Kill() // it can no longer be heard
 		close(read)
 	}()
@@ -105,20 +126,22 @@ func (c *child) supervise(cmd *exec.Cmd, started chan<- error, messages *os.File
 	_ = messages.SetReadDeadline(time.Now().Add(100 * time.Millisecond))
 	<-read
 	closeAll([]*os.File{messages, c.posts})
-	c.err = errors.New(cmd.ProcessState.String())
+	c.mu.Lock()
+	c.err = cmp.Or(c.offence, errors.New(cmd.ProcessState.String()))
+	c.mu.Unlock()
 	close(c.done)
 }
 
 // readMessages returns when the stream ends or makes no sense.
-func readMessages(stream io.Reader, receive func([]byte)) {
+func readMessages(stream io.Reader, limit uint64, receive func([]byte)) (tooLarge bool) {
 	var header [8]byte
 	for {
 		if _, err := io.ReadFull(stream, header[:]); err != nil {
-			return
+			return false
 		}
 		size := binary.LittleEndian.Uint64(header[:])
-		if size > maxMessage {
-			return
+		if size > limit {
+			return true
 		}
 		// Memory is taken as the bytes arrive, not on the header's word.
 		message := make([]byte, 0, min(size, 1<<20))
@@ -127,7 +150,7 @@ func readMessages(stream io.Reader, receive func([]byte)) {
 			more := int(min(size-uint64(have), uint64(max(16*have, 1<<20))))
 			message = slices.Grow(message, more)[:have+more]
 			if _, err := io.ReadFull(stream, message[have:]); err != nil {
-				return
+				return false
 			}
 		}
 		receive(message)
@@ -149,7 +172,12 @@ func (c *child) Post(box uint64, head, body []byte) {
 		c.draining = true
 		go c.drain()
 	}
-	c.backlog = append(c.backlog, frame)
+	if c.limit > 0 && c.unread > unreadFactor*c.limit {
+		c.offence = fmt.Errorf("it left more than %d MiB unread", unreadFactor*c.limit>>20)
+		_ = c.process.Kill()
+		return
+	}
+	c.backlog, c.unread = append(c.backlog, frame), c.unread+len(frame)
 }
 
 // writeNow writes as much as the pipe has room for, which is usually all.
@@ -174,6 +202,9 @@ func (c *child) drain() {
 		}
 		for _, frame := range frames {
 			_, _ = c.posts.Write(frame) // if the child is gone, Wait says so
+			c.mu.Lock()
+			c.unread -= len(frame)
+			c.mu.Unlock()
 		}
 	}
 }

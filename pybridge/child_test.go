@@ -17,7 +17,7 @@ func frames(messages [][]byte) (stream []byte) {
 }
 
 func received(stream []byte) (messages [][]byte) {
-	readMessages(iotest.HalfReader(bytes.NewReader(stream)), func(message []byte) { messages = append(messages, message) })
+	readMessages(iotest.HalfReader(bytes.NewReader(stream)), maxMessage, func(message []byte) { messages = append(messages, message) })
 	return messages
 }
 

@@ -1,7 +1,6 @@
 package pybridge
 
 import (
-	"bytes"
 	"context"
 	_ "embed"
 	"errors"
@@ -39,6 +38,11 @@ type Interpreter struct {
 // long as nothing that could change it does. It also tries the environment out:
 // a setting that stops Python from starting would end a process that embeds it.
 func Probe(ctx context.Context, path, dir string, environ []string, cacheDir string) (Interpreter, error) {
+	return ProbeWith(ctx, path, dir, environ, cacheDir, func(*exec.Cmd) error { return nil })
+}
+
+// ProbeWith is Probe, with a function that changes the command just before it starts.
+func ProbeWith(ctx context.Context, path, dir string, environ []string, cacheDir string, prepare func(*exec.Cmd) error) (Interpreter, error) {
 	cache := newProbeCache(cacheDir, path, dir, environ)
 	if python, ok := cache.load(); ok {
 		return python, nil
@@ -46,10 +50,13 @@ func Probe(ctx context.Context, path, dir string, environ []string, cacheDir str
 
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	var stdout, stderr bytes.Buffer
+	var stdout, stderr headBuffer
 	cmd := exec.CommandContext(ctx, path, "-c", probeSource)
 	cmd.Dir, cmd.Env = dir, append(slices.Clone(environ), "PYTHONSAFEPATH=1")
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &stdout, &stderr, 100*time.Millisecond
+	if err := prepare(cmd); err != nil {
+		return Interpreter{}, err
+	}
 	err := cmd.Run()
 	_, answer, answered := strings.Cut(stdout.String(), "\x00probe\x00")
 	switch {
@@ -66,6 +73,14 @@ func Probe(ctx context.Context, path, dir string, environ []string, cacheDir str
 	return python, nil
 }
 
+// A headBuffer keeps the first MiB that is written to it.
+type headBuffer struct{ strings.Builder }
+
+func (b *headBuffer) Write(p []byte) (int, error) {
+	b.Builder.Write(p[:min(len(p), 1<<20-b.Len())])
+	return len(p), nil
+}
+
 // complaint picks the line of a failed start that says the most.
 func complaint(stderr string, err error) string {
 	if _, fatal, ok := strings.Cut(stderr, "Fatal Python error: "); ok {
@@ -79,7 +94,7 @@ func complaint(stderr string, err error) string {
 
 func parseProbe(answer string) (Interpreter, error) {
 	facts := strings.Split(answer, "\x00")
-	if len(facts) < 8 {
+	if len(facts) < 8 || strings.Contains(facts[1], "/") { // files are named after the version
 		return Interpreter{}, errors.New("is not Python")
 	}
 	python := Interpreter{Version: facts[1], Executable: facts[2], Prefix: facts[3], Library: facts[4], Packages: facts[5], Encodings: facts[6]}

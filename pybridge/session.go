@@ -1,5 +1,10 @@
 package pybridge
 
+import (
+	"io"
+	"os/exec"
+)
+
 // A Program is Python code to run as __main__, and what it needs around it.
 //
 // Embedded, the program finds these functions among its globals:
@@ -32,6 +37,16 @@ type Program struct {
 	// Receive is given each message from Python, which it may keep. It may be
 	// called concurrently, and must not block.
 	Receive func(message []byte)
+
+	// The rest is for a child alone, and is optional.
+
+	// Prepare changes the command just before it starts.
+	Prepare func(*exec.Cmd) error
+	// Output gets what it prints, in place of standard error.
+	Output io.Writer
+	// MaxMessage is for a child that is not trusted. It is ended if it sends a
+	// message of more bytes, or leaves several times as many unread.
+	MaxMessage int
 }
 
 // A Session is a running Program. Its methods are safe for concurrent use.

@@ -27,6 +27,8 @@ type Grant struct {
 	// Own are the plugin's files and its Python's, from [PythonPaths]. They
 	// are readable, and may lie inside a home.
 	Own []string
+	// Listed, when set, is a folder whose names may be listed, as an import from it needs.
+	Listed string
 	// Temp is an existing private folder that is always writable. It becomes
 	// HOME and TMPDIR. The caller removes it.
 	Temp string
@@ -48,6 +50,8 @@ type Place struct {
 // ErrUnsupported is wrapped by the errors that say why nothing can be enforced.
 var ErrUnsupported = errors.New("this system cannot confine a plugin")
 
+var errTooOld = fmt.Errorf("%w: its Landlock is too old; it needs Linux 5.19", ErrUnsupported)
+
 // The Landlock levels at which the kernel gained something that is used here.
 const (
 	levelMinimum  = 2
@@ -60,6 +64,18 @@ const (
 type Support struct {
 	Level int   // the Landlock ABI version, or 0
 	Err   error // why a child cannot be confined, or nil
+}
+
+// AtMost returns the support that a kernel of that Landlock level would have, if
+// that is less. A level of 0 changes nothing.
+func (s Support) AtMost(level int) Support {
+	switch {
+	case level <= 0 || level >= s.Level || s.Err != nil:
+		return s
+	case level < levelMinimum:
+		return Support{level, errTooOld}
+	}
+	return Support{Level: level}
 }
 
 // String describes the support in one line.

@@ -30,6 +30,8 @@ func (g Grant) Explain(text string) string {
 	switch {
 	case has("SemLock") && has("Permission denied"):
 		return "multiprocessing's locks, queues and pools use shared memory: " + g.explainWrite("/dev/shm")
+	case has("[Errno 13] Permission denied"):
+		return "a confined plugin reaches only what read and write name" + table + "; multiprocessing's locks need write = [\"/dev/shm\"]"
 	case !g.Network && has("Network is down", "in name resolution", "Name or service not known", "All connection attempts failed"):
 		return "to use the network, add network = true" + table
 	case has("Address family not supported"):

@@ -51,6 +51,7 @@ func (r rules) applyLandlock() error {
 		{systemPaths, readAccess, 0},
 		{resolver, readAccess, 0},
 		{[]string{"/dev/null"}, writeAccess, 0},
+		{r.list, unix.LANDLOCK_ACCESS_FS_READ_DIR, unix.RESOLVE_NO_SYMLINKS},
 		{r.read, readAccess, unix.RESOLVE_NO_SYMLINKS},
 		{r.write, writeAccess, unix.RESOLVE_NO_SYMLINKS},
 		{[]string{r.temp}, writeAccess, unix.RESOLVE_NO_SYMLINKS},

@@ -37,11 +37,11 @@ func init() {
 
 // rules are a checked grant, as the launcher receives it.
 type rules struct {
-	level       int
-	files       int // how many descriptors the child inherits
-	network     bool
-	temp        string
-	read, write []string
+	level             int
+	files             int // how many descriptors the child inherits
+	network           bool
+	temp              string
+	list, read, write []string
 }
 
 // launch returns only if it fails.
@@ -87,6 +87,8 @@ func parseRules(args []string) (r rules, err error) {
 			r.network, err = strconv.ParseBool(value)
 		case "temp":
 			r.temp = value
+		case "list":
+			r.list = append(r.list, value)
 		case "read":
 			r.read = append(r.read, value)
 		case "write":

@@ -1,6 +1,7 @@
 package confine
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -52,6 +53,9 @@ func prefixPaths(prefix string) []string {
 	prefix, err := filepath.EvalSymlinks(prefix)
 	if err != nil || !filepath.IsAbs(prefix) {
 		return nil
+	}
+	if found, _ := fs.Glob(os.DirFS(prefix), "lib*/python3*"); len(found) == 0 {
+		return nil // it is no Python's, whatever a pyvenv.cfg says
 	}
 	names := []string{"bin", "lib", "lib64", "pyvenv.cfg"}
 	if exists(filepath.Join(prefix, "conda-meta")) {

@@ -25,7 +25,7 @@ func Kernel() Support {
 		return Support{Err: fmt.Errorf("%w: Landlock is missing or turned off (%w); it needs Linux 5.19 with landlock in the lsm boot option", ErrUnsupported, err)}
 	}
 	if level < levelMinimum {
-		return Support{level, fmt.Errorf("%w: its Landlock is too old; it needs Linux 5.19", ErrUnsupported)}
+		return Support{level, errTooOld}
 	}
 	// A kernel that has filters finds fault with the missing program.
 	if err := unix.Prctl(unix.PR_SET_SECCOMP, unix.SECCOMP_MODE_FILTER, 0, 0, 0); !errors.Is(err, unix.EFAULT) {
@@ -41,12 +41,9 @@ func Kernel() Support {
 // is copied through a pipe, so it holds no terminal. If the grant cannot be
 // applied, the child says why on standard error and exits with status 126.
 func (g Grant) Wrap(cmd *exec.Cmd) error {
-	support := Kernel()
+	support := Kernel().AtMost(g.MaxLevel)
 	if support.Err != nil {
 		return support.Err
-	}
-	if g.MaxLevel != 0 {
-		support.Level = min(support.Level, g.MaxLevel)
 	}
 	if !filepath.IsAbs(g.Workspace) || !filepath.IsAbs(g.Temp) {
 		return errors.New("a grant needs an absolute workspace and temporary folder")
@@ -61,6 +58,9 @@ func (g Grant) Wrap(cmd *exec.Cmd) error {
 
 	args := []string{launcherName, "level=" + strconv.Itoa(support.Level), "files=" + strconv.Itoa(3+len(cmd.ExtraFiles)),
 		"network=" + strconv.FormatBool(g.Network), "temp=" + realPath(g.Temp)}
+	if g.Listed != "" {
+		args = append(args, "list="+realPath(g.Listed))
+	}
 	for _, path := range read {
 		args = append(args, "read="+path)
 	}

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"jaigent/host/internal/confine"
 	"jaigent/host/x/conf"
 	"jaigent/host/x/fspath"
 	"jaigent/pybridge"
@@ -32,6 +33,10 @@ type Config struct {
 	CheckVenv func(dir string) error
 	// Strict has Python ignore the bytecode in that virtualenv.
 	Strict bool
+	// Synced, when set, is the interpreter of a plugin's own environment, which comes first.
+	Synced string
+	// Sandbox, when set, is the grant under which the interpreter is probed.
+	Sandbox *confine.Grant
 }
 
 // BytecodeDir returns the folder for probes, head starts and bytecode.
@@ -45,8 +50,10 @@ type Python struct {
 	// Skipped says why the project's virtualenv was passed over, if it was.
 	Skipped error
 
-	cfg     Config
-	environ []string
+	cfg      Config
+	path     string // as it was chosen
+	environ  []string
+	required []string // the part of environ that even a confined child gets
 }
 
 // Find chooses the interpreter: the user's choice, the active virtualenv, the
@@ -57,6 +64,8 @@ func Find(ctx context.Context, cfg Config) (Python, error) {
 	var path, mend string
 	venv := filepath.Join(cfg.Workspace, VenvName)
 	switch active := conf.Getenv(cfg.Environ, "VIRTUAL_ENV"); {
+	case cfg.Synced != "":
+		path, python.Origin, mend = cfg.Synced, "the plugin's environment", "build it again with: jaigent plugins sync --force"
 	case cfg.Chosen != "":
 		path, python.Origin, mend = chosenPython(cfg), "JAIGENT_PYTHON", "point JAIGENT_PYTHON at CPython 3.10 or later"
 	case active != "":
@@ -67,18 +76,19 @@ func Find(ctx context.Context, cfg Config) (Python, error) {
 		}
 		path, python.Origin, mend = VenvPython(venv), VenvName, "make it again with: python3 -m venv --clear .venv"
 		if cfg.Strict { // a trust record cannot cover bytecode
-			python.environ = append(python.environ, "PYTHONPYCACHEPREFIX="+filepath.Join(cfg.CacheDir, "pycache"))
+			python.required = []string{"PYTHONPYCACHEPREFIX=" + filepath.Join(cfg.CacheDir, "pycache")}
+			python.environ = append(python.environ, python.required...)
 		}
 	}
 	if python.Origin == "" {
-		path, python.Origin, mend = lookPath(cfg.Environ, "python3"), "PATH", installPython
+		path, python.Origin, mend = LookPath(cfg.Environ, "python3"), "PATH", installPython
 		if path == "" {
 			return python, errors.New("there is no python3 on PATH; " + mend)
 		}
 	}
-	path, err := filepath.Abs(path)
-	if err == nil {
-		python.Interpreter, err = pybridge.Probe(ctx, path, cfg.Workspace, python.environ, cfg.BytecodeDir())
+	var err error
+	if python.path, err = filepath.Abs(path); err == nil {
+		python.Interpreter, err = python.probe(ctx)
 	}
 	if err != nil {
 		return python, fmt.Errorf("the Python from %s is unusable: %w; %s", python.Origin, err, mend)
@@ -89,7 +99,7 @@ func Find(ctx context.Context, cfg Config) (Python, error) {
 // chosenPython resolves JAIGENT_PYTHON: a program, a virtualenv or a command.
 func chosenPython(cfg Config) string {
 	if !strings.Contains(cfg.Chosen, "/") {
-		if path := lookPath(cfg.Environ, cfg.Chosen); path != "" {
+		if path := LookPath(cfg.Environ, cfg.Chosen); path != "" {
 			return path
 		}
 	}
@@ -112,9 +122,9 @@ func VenvPython(dir string) string {
 	return filepath.Join(dir, "bin", "python3")
 }
 
-// lookPath is exec.LookPath for a given environment. It never looks in a
+// LookPath is exec.LookPath for a given environment. It never looks in a
 // relative folder, which would let a project supply the program.
-func lookPath(environ []string, name string) string {
+func LookPath(environ []string, name string) string {
 	for _, dir := range filepath.SplitList(conf.Getenv(environ, "PATH")) {
 		path := filepath.Join(dir, name)
 		if info, err := os.Stat(path); filepath.IsAbs(dir) && err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 {

@@ -62,6 +62,13 @@ func (p *Plugin) registerHook(declared hookDeclaration) error {
 	if p.state != loading {
 		return errors.New("a hook can be added only while its plugin loads")
 	}
+	if p.runtime.terms.Confined && hook.After != nil { // a call that it may not see must not run at all
+		guard := hook
+		guard.After, guard.Before = nil, func(_ context.Context, call registry.Call) (json.RawMessage, error) { return nil, p.permitHook(call) }
+		if err := p.batch.Hook(guard); err != nil {
+			return err
+		}
+	}
 	if err := p.batch.Hook(hook); err != nil {
 		return err
 	}
@@ -71,6 +78,9 @@ func (p *Plugin) registerHook(declared hookDeclaration) error {
 }
 
 func (p *Plugin) callHook(ctx context.Context, target declaration, call registry.Call, result *hookResult) (answer hookAnswer, err error) {
+	if err := p.permitHook(call); err != nil {
+		return answer, err
+	}
 	body, err := json.Marshal(hookCall{
 		ID: call.ID, Name: call.Tool.Name, Source: call.Tool.Source, Arguments: call.Arguments,
 		Caller: call.Caller.Name, CallerID: call.Caller.ID, Result: result,

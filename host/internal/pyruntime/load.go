@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"jaigent/registry/x/clip"
 )
 
 // A LoadError says where and why a plugin failed to load.
@@ -30,6 +32,12 @@ func (r *Runtime) Load(ctx context.Context, name string, spec LoadSpec, limit ti
 	return r.Begin(ctx, name, spec).Finish(ctx, limit)
 }
 
+// A loadBody is the body of a load.
+type loadBody struct {
+	LoadSpec
+	Box uint64 `json:"box"`
+}
+
 // A Loading is a plugin that Python is importing.
 type Loading struct {
 	plugin *Plugin
@@ -46,20 +54,27 @@ func (r *Runtime) Begin(ctx context.Context, name string, spec LoadSpec) *Loadin
 		runtime: r, name: name, entry: spec.Entry, hookOptions: spec.Hooks, gone: make(chan struct{}),
 		declared: make(map[string]declaration), turns: queue{limit: 1}, concurrent: make(map[string]*queue),
 	}
-	body, _ := json.Marshal(spec) // text, numbers and booleans
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	p.box = 2 * s.newID() // Python gives its requests the odd ones
 	r.plugins[p.box], r.early[p.box] = p, nil
+	r.watchImports(p, spec.Paths)
 	if isClosed(r.lost) {
 		p.drop(&loss{reason: r.loss})
 	}
+	body, _ := json.Marshal(loadBody{spec, p.box}) // text, numbers and booleans
 	c := &call{op: opLoad, tool: "-", body: body}
 	return &Loading{plugin: p, call: c, err: p.submit(ctx, c)}
 }
 
 // acceptInTurn keeps a request back until its plugin's load is awaited.
 func (r *Runtime) acceptInTurn(m requestMessage) {
+	if r.terms.Confined {
+		if err := r.ledger.enter(m); err != nil {
+			r.giveUp(err)
+			return
+		}
+	}
 	if held, early := r.early[m.plugin]; early {
 		r.early[m.plugin] = append(held, m)
 		return
@@ -109,9 +124,13 @@ func (l *Loading) Finish(ctx context.Context, limit time.Duration) (*Plugin, err
 		c.awaitPlace(ctx)
 	}
 
+	failure := &LoadError{}
+	if answer.kind == "error" {
+		failure = p.runtime.terms.loadError(answer.body)
+	}
+
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	failure := &LoadError{}
 	switch {
 	case ctx.Err() != nil:
 		p.retire()
@@ -129,9 +148,6 @@ func (l *Loading) Finish(ctx context.Context, limit time.Duration) (*Plugin, err
 	case err != nil:
 		failure.Message = err.Error()
 	case answer.kind == "error":
-		if json.Unmarshal(answer.body, failure) != nil {
-			failure.Message = string(answer.body)
-		}
 	default:
 		if err = p.batch.Commit(); err == nil {
 			p.state = serving
@@ -146,6 +162,20 @@ func (l *Loading) Finish(ctx context.Context, limit time.Duration) (*Plugin, err
 	}
 	p.retire()
 	return nil, failure
+}
+
+// loadError reads Python's account of a failed load. It must not hold the lock.
+func (t Terms) loadError(body []byte) *LoadError {
+	const longest = 64 << 10
+	failure := &LoadError{}
+	if json.Unmarshal(body, failure) != nil {
+		failure.Message = string(body)
+	}
+	failure.Message, failure.Traceback = t.reword(failure.Message), t.hide(failure.Traceback)
+	if t.Confined {
+		failure.File, failure.Message = clip.Brief(failure.File, longest), clip.Brief(failure.Message, longest)
+	}
+	return failure
 }
 
 // awaitPlace waits until Python has said where an abandoned call is, or never will.
@@ -163,6 +193,6 @@ func (c *call) awaitPlace(ctx context.Context) {
 // WarmUp has encoding/json study the types of a load, which takes about as long
 // as loading a small plugin. It is for while Python is starting.
 func WarmUp() {
-	_, _ = json.Marshal(LoadSpec{Settings: map[string]any{"": json.Number("0")}})
+	_, _ = json.Marshal(loadBody{LoadSpec: LoadSpec{Settings: map[string]any{"": json.Number("0")}}})
 	_ = json.Unmarshal([]byte(`{"name":""}`), new(declaration))
 }

@@ -2,7 +2,6 @@ package pyruntime
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -15,6 +14,8 @@ import (
 type Runtime struct {
 	scheduler *Scheduler
 	session   pybridge.Session
+	terms     Terms
+	ledger    ledger // only if it is confined
 	ready     chan struct{}
 	lost      chan struct{} // closed when Python has ended or is given up
 	retired   bool
@@ -23,6 +24,7 @@ type Runtime struct {
 	plugins  map[uint64]*Plugin  // by mailbox, until they have stopped
 	calls    map[uint64]*call    // by id: posted, and not answered
 	requests map[uint64]*request // by id: not replied to
+	imports  map[uint64]*imports // by mailbox, for the plugins that have paths
 	watchdog watchdog
 	// early has, by mailbox, the requests of each plugin whose load is begun and not yet awaited.
 	early map[uint64][]requestMessage
@@ -31,10 +33,15 @@ type Runtime struct {
 // Start adds a runtime. open starts Python, and hands each of its messages to
 // receive. Start does not wait for Python to be ready.
 func (s *Scheduler) Start(open func(receive func([]byte)) (pybridge.Session, error)) (*Runtime, error) {
+	return s.StartOn(Terms{}, open)
+}
+
+// StartOn is Start for a runtime that has terms.
+func (s *Scheduler) StartOn(terms Terms, open func(receive func([]byte)) (pybridge.Session, error)) (*Runtime, error) {
 	r := &Runtime{
-		scheduler: s, ready: make(chan struct{}), lost: make(chan struct{}),
+		scheduler: s, terms: terms, ready: make(chan struct{}), lost: make(chan struct{}),
 		plugins: make(map[uint64]*Plugin), calls: make(map[uint64]*call), requests: make(map[uint64]*request),
-		early:    make(map[uint64][]requestMessage),
+		early: make(map[uint64][]requestMessage), imports: make(map[uint64]*imports),
 		watchdog: watchdog{wake: make(chan struct{}, 1), calls: make(map[uint64]*call)},
 	}
 	opened := make(chan struct{})
@@ -140,10 +147,14 @@ func (l *loss) Error() string {
 // of a child's pipe.
 func (r *Runtime) receive(data []byte) {
 	message, err := parseMessage(data)
+	message = r.reworded(message)
 	r.scheduler.mu.Lock()
 	defer r.scheduler.mu.Unlock()
+	if r.terms.Confined && isClosed(r.lost) {
+		return
+	}
 	if err != nil {
-		r.giveUp(errors.New("wrote to jaigent's own channel"))
+		r.giveUp(errForged)
 		return
 	}
 	switch m := message.(type) {
@@ -165,6 +176,10 @@ func (r *Runtime) receive(data []byte) {
 	case diedMessage:
 		if p := r.plugins[m.plugin]; p != nil {
 			p.drop(&loss{reason: fmt.Errorf("lost its thread to an error (%.200s)", m.cause), suspects: []string{p.name}})
+		}
+	case importMessage:
+		if imports := r.imports[m.plugin]; imports != nil {
+			imports.note(m.body)
 		}
 	case readyMessage:
 		if !isClosed(r.ready) {
