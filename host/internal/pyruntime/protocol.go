@@ -120,6 +120,8 @@ func parseMessage(data []byte) (any, error) {
 		return m, nil
 	case count == 1 && op == "withdraw":
 		return withdrawMessage{id: numbers[0]}, nil
+	case count == 1 && op == "imported":
+		return importMessage{plugin: numbers[0], body: body}, nil
 	case count == 1 && op == "died":
 		return diedMessage{plugin: numbers[0], cause: string(body)}, nil
 	case count == 1 && op == "ready":
@@ -139,6 +141,8 @@ type LoadSpec struct {
 	Tracebacks bool           `json:"tracebacks"`
 	Late       bool           `json:"late"`   // files may have appeared since Python started
 	Args       []string       `json:"args"`   // from its header
+	Paths      []string       `json:"paths"`  // likewise, made absolute
+	Advice     string         `json:"advice"` // on a missing import, if its header declares packages
 	Runner     string         `json:"runner"` // the module whose run function loads it, if that is not done as usual
 
 	Hooks HookOptions `json:"-"`

@@ -100,6 +100,7 @@ func (q *request) finish() {
 }
 
 func (r *Runtime) reply(m requestMessage, value any, err error) {
+	r.ledger.settle(m.id)
 	outcome := map[string]any{"value": value}
 	if err != nil {
 		outcome = map[string]any{"error": err.Error()}
@@ -135,6 +136,9 @@ func (p *Plugin) serve(ctx context.Context, m requestMessage) (any, error) {
 	case "call":
 		wanted, err := decode[toolRequest](m.body)
 		if err != nil {
+			return nil, err
+		}
+		if err := p.permitCall(wanted); err != nil {
 			return nil, err
 		}
 		return p.callOther(ctx, wanted), nil
