@@ -24,6 +24,9 @@ type diagnosis struct {
 	Servers  []host.Server     `json:"servers"`
 	Problems []ailment         `json:"problems"`
 	Notes    []string          `json:"notes"` // worth knowing, but nothing is wrong
+
+	Sandbox      *host.Confinement        `json:"sandbox"` // null when the settings cannot be read
+	Environments []host.PluginEnvironment `json:"environments"`
 }
 
 type timedPlugin struct {
@@ -61,12 +64,14 @@ func (a *app) doctorCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	a.flags.policy.RegisterSandbox(cmd.Flags())
 	return cmd
 }
 
 func newDiagnosis(settings host.Settings) *diagnosis {
 	return &diagnosis{
 		Version: host.Version, Plugins: []timedPlugin{}, Servers: []host.Server{}, Problems: []ailment{}, Notes: append([]string{}, settings.Notices...),
+		Environments: []host.PluginEnvironment{},
 		Folders: map[string]string{
 			"workspace": settings.Workspace, "project": settings.ProjectDir(), "home": settings.Home,
 			"cache": settings.CacheDir, "state": settings.StateDir,
@@ -125,6 +130,7 @@ func (a *app) diagnose(cmd *cobra.Command) (*diagnosis, error) {
 		return nil, err
 	}
 	d.checkServers(h.Servers())
+	d.checkPluginSetup(settings)
 	d.checkTasks(schedule.Store{Path: settings.ScheduleFile, Now: time.Now})
 	d.Notes = append(d.Notes, h.Library().SetUpHints()...)
 	if !writable(settings.CacheDir) {
@@ -205,6 +211,9 @@ func (a *app) printDiagnosis(d *diagnosis) error {
 		line("Python", "%s, %s (from %s)", d.Python.Version, d.Python.Executable, d.Python.Origin)
 		line("Transport", "%s: %s", d.Python.Transport, d.Python.Reason)
 	}
+	if d.Sandbox != nil {
+		line("Sandbox", "%s", d.Sandbox.Summary)
+	}
 	for _, label := range []string{"Workspace", "Project", "Home", "Cache", "State"} {
 		if dir := d.Folders[strings.ToLower(label)]; dir != "" {
 			line(label, "%s", dir)
@@ -219,6 +228,9 @@ func (a *app) printDiagnosis(d *diagnosis) error {
 	}
 	for _, s := range d.Servers {
 		line("Server", "%s (%s) %s", s.Name, s.Scope, s.Status)
+	}
+	for _, env := range d.Environments {
+		line("Packages", "%s", describeEnvironment(d.Folders["workspace"], env))
 	}
 	for _, note := range d.Notes {
 		line("Note", "%s", note)

@@ -69,6 +69,7 @@ servers only if --tools names them.`,
 			case err != nil:
 				return err
 			case f.printConfig:
+				f.policy.Sandbox = settings.Sandbox // a client starts it without this shell's variables
 				return a.printMCPConfig(settings, f, strings.Join(args, ""))
 			case f.address != "":
 				return a.serveMCPHTTP(cmd.Context(), settings, f)
@@ -248,6 +249,7 @@ func (a *app) loadMCP(ctx context.Context, server *mcpserver.Server, settings ho
 	var serving atomic.Bool
 	face.Caller = registry.Caller{Name: policy.MCP}
 	face.NoModel = true
+	face.ReadOnly = f.access(settings) == mcpserver.ReadOnly
 	face.Offers = func(tool registry.Tool) bool { return f.offers(settings, tool) }
 	face.Approver = a.serverApprover(settings)
 	face.Notify = func(message string) {

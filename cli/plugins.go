@@ -14,14 +14,18 @@ import (
 )
 
 func (a *app) pluginsCommand() *cobra.Command {
-	return withActions(&cobra.Command{
+	cmd := withActions(&cobra.Command{
 		Use:   "plugins",
 		Short: "Turn Python functions into tools",
 		Long: "A plugin is a Python file or package in .jaigent/plugins (the project's) or\n" +
-			"~/.jaigent/plugins (yours). It is code, and runs with your rights.",
+			"~/.jaigent/plugins (yours). It is code, and runs with your rights unless its\n" +
+			"header has permissions, or --sandbox is given.",
 		Example: "  jaigent plugins new wordcount\n  jaigent plugins list",
 	}, a.pluginsListCommand(), a.pluginsNewCommand(), a.pluginsCheckCommand(), a.pluginsRemoveCommand(),
+		a.pluginsSyncCommand(), a.pluginsSetCommand(), a.pluginsUnsetCommand(),
 		a.pluginsStubsCommand(), a.pluginsTrustCommand(), a.pluginsUntrustCommand())
+	a.flags.policy.RegisterSandbox(cmd.PersistentFlags())
+	return cmd
 }
 
 // quiet is for the commands whose output already says what Notify would.
@@ -91,7 +95,10 @@ func pluginSummary(p host.Plugin) string {
 	case host.PluginDisabled:
 		return "plugins are switched off (JAIGENT_PLUGINS)"
 	}
-	return cmp.Or(summary, "(no tools)")
+	if summary = cmp.Or(summary, "(no tools)"); p.Warning != "" {
+		summary += " (" + p.Warning + ")"
+	}
+	return summary
 }
 
 func (a *app) pluginsCheckCommand() *cobra.Command {
@@ -207,7 +214,7 @@ func (a *app) pluginsRemoveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:               "remove NAME",
 		Short:             "Delete a plugin",
-		Long:              "Delete a plugin without running it. A folder needs confirming, or --yes.\nOf a link, only the link is deleted.",
+		Long:              "Delete a plugin without running it. A folder needs confirming, or --yes.\nOf a link, only the link is deleted. Its stored values go too.",
 		Example:           "  jaigent plugins remove wordcount",
 		Args:              takes("NAME"),
 		ValidArgsFunction: a.completePlugin,
@@ -224,6 +231,10 @@ func (a *app) pluginsRemoveCommand() *cobra.Command {
 				if err := a.confirmFolder(cmd.Context(), settings, p.Path, filesBelow(p.Path)); err != nil {
 					return err
 				}
+			}
+			// Another plugin that is saved at this path must not inherit them.
+			if _, err := host.UnsetPluginValue(settings, p.Scope, args[0], ""); err != nil {
+				a.notify("cannot remove its stored values: " + err.Error())
 			}
 			if err := os.RemoveAll(p.Path); err != nil {
 				return err

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,9 +13,10 @@ import (
 func (a *app) pluginsTrustCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "trust [NAME]",
-		Short: "Allow the project's plugins, as they are now, in strict mode",
-		Long: "Record the content of the project's plugins, their helpers and its .venv.\n" +
-			"In strict mode (JAIGENT_TRUST_PROJECT_PLUGINS=0) only what is recorded runs,\nand only until it changes.",
+		Short: "Allow the project's plugins, as they are now, in strict mode and the sandbox",
+		Long: "Record the content of the project's plugins, their helpers, their paths and its .venv.\n" +
+			"In strict mode (JAIGENT_TRUST_PROJECT_PLUGINS=0) only what is recorded runs,\nand only until it changes. With --sandbox that goes for each plugin that asks\n" +
+			"for variables, the network, other tools or a path outside the workspace.",
 		Example:           "  jaigent settings set trust_project_plugins false\n  jaigent plugins trust wordcount",
 		Args:              takes("[NAME]"),
 		ValidArgsFunction: a.completePlugin,
@@ -27,18 +29,35 @@ func (a *app) pluginsTrustCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			requests := trustedRequests(settings, paths)
 			if len(paths) == 0 {
 				a.notify("This project has no plugins and no .venv to trust.")
-			} else if settings.ProjectTrust != host.TrustRecorded {
+			} else if settings.ProjectTrust != host.TrustRecorded && requests == "" && !settings.Sandbox {
 				defer a.notify("This counts in strict mode, which is off: jaigent settings set trust_project_plugins false")
 			}
 			var out strings.Builder
 			for _, path := range paths {
 				out.WriteString("Trusted " + terminal.Line(fromWorkspace(settings, path)) + "\n")
 			}
-			return a.printText(out.String())
+			return a.printText(out.String() + requests)
 		},
 	}
+}
+
+// trustedRequests has a line for each thing that the plugins at paths ask for.
+func trustedRequests(settings host.Settings, paths []string) string {
+	var out strings.Builder
+	plugins, _ := host.FindPlugins(settings) // they have just been listed
+	for _, p := range plugins {
+		if !slices.Contains(paths, p.Path) {
+			continue
+		}
+		requests, _ := host.PluginRequests(settings, p.Name)
+		for _, request := range requests {
+			out.WriteString(terminal.Line(p.Name+" asks "+request) + "\n")
+		}
+	}
+	return out.String()
 }
 
 func (a *app) pluginsUntrustCommand() *cobra.Command {

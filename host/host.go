@@ -46,6 +46,9 @@ type Options struct {
 	// Servers, when set, keeps each MCP server for which it returns false from
 	// starting. So does a Settings.Tools that can choose none of its tools.
 	Servers func(Server) bool
+	// ReadOnly, under Settings.Sandbox, keeps every plugin from writing outside
+	// its temporary folder. It hides no tool; Allow does that.
+	ReadOnly bool
 	// Notify receives one-line remarks for the user, such as a skipped plugin.
 	// They can quote a plugin's text. It may be called from any goroutine.
 	Notify func(message string)

@@ -7,9 +7,12 @@ import (
 	"path/filepath"
 	"strconv"
 
+	"jaigent/host/internal/confine"
 	"jaigent/host/internal/gittool"
 	"jaigent/host/internal/plugin"
+	"jaigent/host/internal/sandbox"
 	"jaigent/host/x/conf"
+	"jaigent/host/x/fspath"
 )
 
 func pluginConfig(s Settings, opts Options) plugin.Config {
@@ -21,10 +24,14 @@ func pluginConfig(s Settings, opts Options) plugin.Config {
 		Enabled: s.PluginsEnabled, Isolate: s.IsolatePlugins || opts.Check != nil, LoadTimeout: s.LoadTimeout, ToolTimeout: s.ToolTimeout,
 		Tracebacks: s.Verbose || opts.Check != nil, Retry: opts.Check,
 		Python: s.Python, Environ: s.publicEnviron(), IsSecret: conf.IsKeyVariable, Settings: pluginSettings(s),
+		ValuesFile: filepath.Join(s.Home, "plugin-values.json"), Protected: func() plugin.Protected { return protectedPlaces(s) },
+		Sandbox: s.Sandbox, ReadOnly: opts.ReadOnly, LandlockLevel: s.LandlockLevel,
 		Notify: opts.Notify, Logger: opts.Logger,
 	}
 	if project := s.ProjectDir(); project != "" {
 		cfg.ProjectDir = filepath.Join(project, "plugins")
+		// These can turn the sandbox on.
+		cfg.SettingsFiles = append(cfg.SettingsFiles, filepath.Join(project, "settings.json"), filepath.Join(s.Workspace, ".env"))
 	}
 	switch s.ProjectTrust {
 	case TrustOwned:
@@ -35,6 +42,32 @@ func pluginConfig(s Settings, opts Options) plugin.Config {
 		cfg.Trust = plugin.IfRecorded
 	}
 	return cfg
+}
+
+// protectedPlaces keeps a confined plugin from all that the file tools are kept from.
+func protectedPlaces(s Settings) plugin.Protected {
+	whole := func(places []sandbox.Place) (converted []confine.Place) {
+		for _, place := range places {
+			// The kernel cannot close a part of a folder, and the workspace must not be closed whole.
+			if _, holdsWorkspace := fspath.Below(place.Path, s.Workspace); place.Only == nil || !holdsWorkspace {
+				converted = append(converted, confine.Place{Path: place.Path, What: place.What})
+			}
+		}
+		return converted
+	}
+	policy := sandboxPolicy(s)
+	caches := cmp.Or(s.Getenv("XDG_CACHE_HOME"), filepath.Join(s.userHome(), ".cache"))
+	more := []confine.Place{{Path: filepath.Join(s.Workspace, ".env"), What: "where settings and other plugins' variables come from"}}
+	for _, dir := range []string{s.Getenv("UV_CACHE_DIR"), s.Getenv("PIP_CACHE_DIR"), filepath.Join(caches, "uv"), filepath.Join(caches, "pip")} {
+		if filepath.IsAbs(dir) {
+			more = append(more, confine.Place{Path: dir, What: "in an installer's cache, whose contents get run"})
+		}
+	}
+	return plugin.Protected{
+		Homes:  []string{s.Home},
+		Hidden: func() []confine.Place { return whole(policy.Hidden()) },
+		Closed: func() []confine.Place { return append(whole(policy.Closed()), more...) },
+	}
 }
 
 // pluginSettings lists what a plugin may know. No key is among it, and none

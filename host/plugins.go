@@ -36,6 +36,21 @@ type Plugin struct {
 	// Traceback has the author's frames, under Options.Check or Settings.Verbose.
 	Traceback string        `json:"traceback,omitempty"`
 	LoadTime  time.Duration `json:"-"`
+	// Process is "own" for a plugin that has a process to itself, and else "shared".
+	Process string `json:"process"`
+	// Permissions is nil for a plugin that is not confined.
+	Permissions *PluginPermissions `json:"permissions"`
+	// Warning is for a loaded plugin whose environment is out of date, or whose
+	// permissions this system cannot enforce.
+	Warning string `json:"warning,omitempty"`
+}
+
+// PluginPermissions are all that a confined plugin may do, as its header words them.
+type PluginPermissions struct {
+	Read    []string `json:"read"`
+	Write   []string `json:"write"`
+	Network bool     `json:"network"`
+	Tools   []string `json:"tools"`
 }
 
 // A PluginHook is a function of a plugin that runs around the calls of tools.
@@ -50,7 +65,17 @@ func (h *Host) Plugins() []Plugin {
 	infos := h.plugins.Plugins()
 	plugins := make([]Plugin, len(infos))
 	for i, p := range infos {
-		plugins[i] = Plugin{p.Name, Scope(p.Scope), p.Path, PluginStatus(p.Status), p.Tools, nil, p.Error, p.Traceback, p.LoadTime}
+		plugins[i] = Plugin{
+			Name: p.Name, Scope: Scope(p.Scope), Path: p.Path, Status: PluginStatus(p.Status), Tools: p.Tools,
+			Error: p.Error, Traceback: p.Traceback, LoadTime: p.LoadTime, Process: "shared", Warning: p.Warning,
+		}
+		if p.OwnProcess {
+			plugins[i].Process = "own"
+		}
+		if may := p.Permissions; may != nil {
+			list := func(items []string) []string { return append([]string{}, items...) }
+			plugins[i].Permissions = &PluginPermissions{list(may.Read), list(may.Write), may.Network, list(may.Tools)}
+		}
 		for _, hook := range p.Hooks {
 			plugins[i].Hooks = append(plugins[i].Hooks, PluginHook(hook))
 		}
@@ -123,8 +148,8 @@ func FindPlugin(s Settings, scope Scope, name string) (Plugin, error) {
 }
 
 // TrustPlugins records the content of the named project plugin, or of all if
-// name is "", so that it runs under TrustRecorded until it changes. Helpers and
-// the project's .venv are recorded with it. It returns the paths recorded.
+// name is "", so that it runs under TrustRecorded until it changes. Helpers, the
+// code in its paths and the project's .venv are recorded with it. It returns the paths recorded.
 func TrustPlugins(s Settings, name string) ([]string, error) {
 	return plugin.Trust(pluginConfig(s, Options{}), name)
 }

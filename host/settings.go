@@ -62,6 +62,8 @@ type Settings struct {
 
 	PluginsEnabled bool
 	IsolatePlugins bool
+	Sandbox        bool // confine every plugin
+	LandlockLevel  int  // enforce as a kernel of this level would; 0 is this kernel's own
 	ProjectTrust   Trust
 	Python         string // JAIGENT_PYTHON as given: a path, a virtualenv or a command's name
 	LoadTimeout    time.Duration

@@ -1,9 +1,8 @@
-"""The docstring and PEP 723 readers: examples, and seeded random input."""
+"""The docstring reader: examples, and seeded random input."""
 
 import random
 import unittest
 
-from jaigent._host.missing import dependencies
 from jaigent._typed.docstring import parse
 
 STYLES = {
@@ -37,19 +36,3 @@ class Docstrings(unittest.TestCase):
         for _ in range(3000):
             body = "\n".join(" " * rng.randrange(6) + rng.choice(pieces) for _ in range(rng.randrange(10)))
             self.assertTrue(parse("Summary.\n\n" + body)[0].startswith("Summary."), body)
-
-
-class Headers(unittest.TestCase):
-    def test_any_layout_gives_the_same_list(self):
-        rng = random.Random(2)
-        names = ["a", "b[x,y]>=1", "c; python_version<'3.12'", "d @ https://example.test/d.whl#sha256=0"]
-        for _ in range(500):
-            wanted = rng.sample(names, rng.randrange(len(names)))
-            gap = rng.choice([" ", "\n#   ", '  # not "this" ]\n# '])
-            items = "".join(f'{gap}"{name}",' for name in wanted)
-            source = f'# /// script\n# dependencies = [{items}{gap}]\n# other = ["no"]\n# ///\nimport a\n'
-            self.assertEqual(dependencies(source), wanted, source)
-            self.assertEqual(dependencies(source[: rng.randrange(source.rindex("///"))]), [])
-
-    def test_an_option_is_no_dependency(self):
-        self.assertEqual(dependencies("# /// script\n# dependencies = ['--index-url=x', 'a']\n# ///\n"), ["a"])

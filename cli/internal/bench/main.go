@@ -25,6 +25,7 @@ var suites = []suite{
 	{"call", benchCall},
 	{"mcp", benchMCP},
 	{"wait", benchWait},
+	{"sandbox", benchSandbox},
 	{"scale", benchScale},
 	{"skills", benchSkills},
 	{"search", benchSearch},

@@ -13,12 +13,14 @@ import (
 	"jaigent/host/x/rule"
 )
 
-// Flags are --tools, --allow, --deny and --audit, in a form that can be stored.
+// Flags are --tools, --allow, --deny, --audit and --sandbox, in a form that can be stored.
 type Flags struct {
 	Tools []string `json:"tools,omitempty"`
 	Allow []string `json:"allow,omitempty"`
 	Deny  []string `json:"deny,omitempty"`
 	Audit string   `json:"audit,omitempty"` // absolute, or below ~
+
+	Sandbox bool `json:"sandbox,omitempty"`
 }
 
 // Register adds the flags to a command's. Each value is checked as it is parsed.
@@ -27,6 +29,12 @@ func (f *Flags) Register(flags *pflag.FlagSet) {
 	flags.Var(listFlag{"allow", &f.Allow}, "allow", "run the calls that match this `RULE`, TOOL or TOOL(PATTERN), without asking; repeatable")
 	flags.Var(listFlag{"deny", &f.Deny}, "deny", "refuse the calls that match this `RULE`, even with -y; repeatable")
 	flags.Var(pathFlag{&f.Audit}, "audit", "append a line of JSON to `FILE` for each tool call")
+	f.RegisterSandbox(flags)
+}
+
+// RegisterSandbox adds --sandbox alone, for a command that loads plugins but calls no tool.
+func (f *Flags) RegisterSandbox(flags *pflag.FlagSet) {
+	flags.BoolVar(&f.Sandbox, "sandbox", false, "confine every plugin to what its header declares")
 }
 
 // ToolsFlag returns the value of a --tools flag, which adds to list.
@@ -42,6 +50,9 @@ func (f Flags) Overrides() map[string]string {
 	}
 	if f.Audit != "" {
 		values["audit"] = f.Audit
+	}
+	if f.Sandbox {
+		values["sandbox"] = "true"
 	}
 	return values
 }
@@ -59,6 +70,9 @@ func (f Flags) Args() (args []string) {
 	}
 	if f.Audit != "" {
 		args = append(args, "--audit", f.Audit)
+	}
+	if f.Sandbox {
+		args = append(args, "--sandbox")
 	}
 	return args
 }

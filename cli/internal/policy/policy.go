@@ -1,7 +1,7 @@
 // Package policy opens the host for each way in to the tools: the shell, the
 // agent, chat, MCP, the gateway and schedules.
 //
-// [Flags] are the four flags that they share. [Open] joins what the settings
+// [Flags] are the five flags that they share. [Open] joins what the settings
 // say to what is particular to one [Face].
 package policy
 
@@ -35,7 +35,8 @@ type Face struct {
 	// Keys, when set, are a server's. A call that belongs to no request gets
 	// the rights that all the keys in use share.
 	Keys *keystore.Store
-	// ReadOnly offers only the tools that are read-only and not dangerous.
+	// ReadOnly offers only the tools that are read-only and not dangerous. In the
+	// sandbox, it also keeps plugins from writing.
 	ReadOnly bool
 	// Offers, when set, hides each tool for which it returns false.
 	Offers func(registry.Tool) bool
@@ -61,7 +62,7 @@ func Open(ctx context.Context, settings host.Settings, face Face) (*host.Host, e
 		face.Caller.Allow = face.Keys.AllowedToAll
 	}
 	opts := host.Options{
-		Notify: face.Notify, Logger: face.Logger,
+		Notify: face.Notify, Logger: face.Logger, ReadOnly: face.ReadOnly,
 		Caller: func() registry.Caller { return face.Caller },
 		Allow: func(tool registry.Tool) bool {
 			return (!face.ReadOnly || tool.Safe()) && (face.Offers == nil || face.Offers(tool))

@@ -12,7 +12,7 @@ type Flags []string
 // FlagNames lists the flags that a task can remember. If run, add and edit have
 // a flag, naming it here is all that it takes.
 func FlagNames() []string {
-	return []string{"max-steps", "allow-shell", "tools", "allow", "deny", "audit"}
+	return []string{"max-steps", "allow-shell", "tools", "allow", "deny", "audit", "sandbox"}
 }
 
 // needsNewer ends the stored interval of a task whose flags restrict it. jaigent
@@ -24,7 +24,7 @@ const needsNewer = " (needs a jaigent newer than 0.6.0)"
 func (f Flags) restrict() bool {
 	return slices.ContainsFunc(f, func(flag string) bool {
 		name := flagName(flag)
-		return name != "max-steps" && name != "allow" && flag != "--allow-shell=true"
+		return name != "max-steps" && name != "allow" && flag != "--allow-shell=true" && flag != "--sandbox=false"
 	})
 }
 

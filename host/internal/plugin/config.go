@@ -12,6 +12,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
+	"jaigent/host/internal/pyheader"
 	"jaigent/host/internal/pyruntime"
 )
 
@@ -24,6 +25,7 @@ type Config struct {
 	StateDir   string
 	TrustFile  string
 	HooksFile  string
+	ValuesFile string
 	// SettingsFiles are those that the rest of this Config may have come from.
 	SettingsFiles []string
 
@@ -35,6 +37,12 @@ type Config struct {
 	Tracebacks  bool
 	// Retry, when set, picks the plugins to load although they crashed before.
 	Retry func(name string) bool
+
+	// Sandbox confines every plugin. With ReadOnly too, none can write.
+	Sandbox, ReadOnly bool
+	// LandlockLevel, if not 0, enforces as a kernel of that level would.
+	LandlockLevel int
+	Protected     func() Protected
 
 	// OptionalTools names the built-in tools that may be absent.
 	OptionalTools []string
@@ -72,5 +80,8 @@ type Info struct {
 	Tools             []string
 	Hooks             []pyruntime.Hook
 	Error, Traceback  string
+	Warning           string
 	LoadTime          time.Duration
+	OwnProcess        bool
+	Permissions       *pyheader.Permissions // nil if it is not confined
 }

@@ -31,7 +31,8 @@ type File struct {
 	stamp   string   // changes whenever its code or a helper's does
 	problem error    // why it cannot be loaded
 
-	declaration // once it has been read
+	declaration       // once it has been read
+	setup       setup // once it is to be loaded
 
 	shadowed bool // it is the user's, and is loaded for its hooks alone
 }
@@ -118,7 +119,7 @@ func checkEntry(path string) error {
 
 // walk visits path and all below it, following links as an import would. It
 // leaves out __pycache__, which our loader never reads, and hidden folders,
-// which no import can name.
+// which no import can name, but for a path that ends with a slash.
 func walk(path string, visit func(path string, info fs.FileInfo)) {
 	var descend func(path string, parents []fs.FileInfo)
 	descend = func(path string, parents []fs.FileInfo) {
@@ -126,7 +127,7 @@ func walk(path string, visit func(path string, info fs.FileInfo)) {
 		if err != nil || slices.ContainsFunc(parents, func(parent fs.FileInfo) bool { return os.SameFile(parent, info) }) {
 			return
 		}
-		if name := filepath.Base(path); info.IsDir() && (name == "__pycache__" || name[0] == '.') {
+		if _, name := filepath.Split(path); info.IsDir() && (name == "__pycache__" || strings.HasPrefix(name, ".")) {
 			return
 		}
 		visit(path, info)

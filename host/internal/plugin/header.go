@@ -17,7 +17,7 @@ type declaration struct {
 
 // ownProcess reports whether f runs in a process of its own. Nothing else decides that.
 func (cfg Config) ownProcess(f File) bool {
-	return f.header.OwnProcess() || f.standIn
+	return f.header.OwnProcess() || f.standIn || cfg.Sandbox || f.setup.environment.Python != ""
 }
 
 // declare returns what source declares.
@@ -48,6 +48,8 @@ func (f File) refusal() *pyruntime.LoadError {
 		return &pyruntime.LoadError{Place: pyruntime.Place{File: f.entry, Line: f.mistake.Line}, Message: f.mistake.Message}
 	case f.problem != nil:
 		return &pyruntime.LoadError{Message: f.problem.Error()}
+	case f.setup.err != nil:
+		return &pyruntime.LoadError{Message: f.setup.err.Error()}
 	}
 	return nil
 }

@@ -38,6 +38,9 @@ func (s *Set) Load(ctx context.Context, again bool) error {
 	for _, f := range wanted {
 		if loaded := pass.loaded[f.key()]; loaded != nil && err == nil {
 			s.reportMisspelt(f, loaded.Status().Hooks)
+			if warning := s.cfg.warning(f); warning != "" {
+				s.cfg.Notify(s.cfg.show(f.entry) + ": " + warning)
+			}
 		}
 	}
 	return err
@@ -79,11 +82,20 @@ func (s *Set) current(ctx context.Context, name string) (*pyruntime.Plugin, erro
 // the project's, with one that shadows another in the other's place. It
 // blocks the calls that the hooks of any plugin that is not loaded would cover.
 func (s *Set) survey() []File {
-	files, err := Discover(s.cfg)
-	passed := make(map[string]error)
 	s.mu.Lock()
-	before := s.passed
+	before := s.passed // nil the first time
 	s.mu.Unlock()
+	files, err := Discover(s.cfg)
+	for i := range files {
+		files[i].read()
+	}
+	for i, f := range files {
+		files[i].setup = s.cfg.findSetup(f, files)
+		if before != nil {
+			files[i].setup.folders = s.cfg.foldersStamp(f)
+		}
+	}
+	passed := make(map[string]error)
 
 	var wanted []File
 	if s.cfg.Enabled {
@@ -92,9 +104,6 @@ func (s *Set) survey() []File {
 		}
 		s.readHooks()
 		judge, winners := newJudge(s.cfg), make(map[string]File)
-		for i := range files {
-			files[i].read()
-		}
 		for _, f := range files {
 			// An untrusted plugin shadows nothing: a project cannot turn off the user's.
 			if err := judge.plugin(f); err != nil {
@@ -171,10 +180,13 @@ func (s *Set) record(f File, loaded *pyruntime.Plugin, failure *pyruntime.LoadEr
 		}
 		e.inUse, e.inUsePath = loaded, f.Path
 		s.toolsChanged.Store(true)
-	case e.inUsePath != f.Path || e.isLost():
-		s.unload(f.key(), e) // only an earlier version of the same file may stand in
+	case e.inUsePath != f.Path || e.isLost() || f.setup.err != nil:
+		s.unload(f.key(), e) // only an earlier version of the same file may stand in, and not with a value that was withdrawn
 	}
-	e.file, e.failure, e.loadTime = f, failure, took
+	e.file, e.failure, e.loadTime, e.importsSeen = f, failure, took, ""
+	if failure != nil {
+		e.importsSeen = f.setup.folders
+	}
 	return failure != nil && !repeated
 }
 

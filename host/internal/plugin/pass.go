@@ -47,7 +47,8 @@ func (p *loadPass) run(ctx context.Context, retry func(*entry) bool) error {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		e := s.entries[f.key()]
-		changed := e == nil || e.file.Path != f.Path || e.file.stamp != f.stamp
+		changed := e == nil || e.file.Path != f.Path || e.file.stamp != f.stamp ||
+			e.file.setupStamp() != f.setupStamp() || e.importsStamp(s.cfg) != e.importsSeen
 		return changed || e.isLost() || tries[f.key()] == 0 && retry(e)
 	}
 	for _, f := range p.wanted {
@@ -170,8 +171,8 @@ func (p *loadPass) spec(f File) pyruntime.LoadSpec {
 	cfg := p.set.cfg
 	spec := pyruntime.LoadSpec{
 		Owner: f.Scope + "_" + strings.ReplaceAll(f.Name, ".", "-"), Entry: f.entry, Folder: filepath.Dir(f.Path),
-		Cache: cfg.environment().BytecodeDir(), Settings: cfg.Settings, Tracebacks: cfg.Tracebacks, Late: p.late,
-		Args: f.header.Args,
+		Cache: cfg.bytecodeDir(), Settings: cfg.Settings, Tracebacks: cfg.Tracebacks, Late: p.late,
+		Args: f.header.Args, Paths: cfg.folders(f), Advice: importAdvice(f),
 	}
 	if f.standIn {
 		spec.Runner = standInRunner

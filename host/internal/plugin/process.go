@@ -2,9 +2,14 @@ package plugin
 
 import (
 	"context"
+	"fmt"
+	"sync"
 	"time"
 
+	"jaigent/host/internal/confine"
+	"jaigent/host/internal/pyenv"
 	"jaigent/host/internal/pyruntime"
+	"jaigent/pybridge"
 )
 
 // A process is a plugin's own, from its start until the pass comes to that
@@ -17,12 +22,74 @@ type process struct {
 }
 
 func (p *loadPass) startProcess(ctx context.Context, f File) process {
-	runtime, err := p.set.ownRuntime(ctx)
+	s := p.set
+	child, terms, err := s.cfg.childFor(f)
+	if err != nil {
+		return process{err: err}
+	}
+	python, release, err := s.pythonFor(ctx, f)
+	if err != nil {
+		return process{err: err}
+	}
+	child.Ended = release
+	runtime, err := s.scheduler.StartOn(terms, func(receive func([]byte)) (pybridge.Session, error) {
+		return python.SpawnChild(s.open, child, receive)
+	})
 	if err != nil {
 		return process{err: err}
 	}
 	defer runtime.Retire()
-	return process{executable: p.set.python.Executable, runtime: runtime, loading: runtime.Begin(ctx, f.key(), p.spec(f))}
+	spec := p.spec(f)
+	if terms.Confined {
+		spec.Cache = ""
+	}
+	return process{executable: python.Executable, runtime: runtime, loading: runtime.Begin(ctx, f.key(), spec)}
+}
+
+// childFor returns how f's process is started, and the terms that it runs on.
+func (cfg Config) childFor(f File) (pyenv.Child, pyruntime.Terms, error) {
+	child, terms := pyenv.Child{Variables: f.setup.variables}, pyruntime.Terms{Hide: hider(f.setup.secrets)}
+	permissions := cfg.permissions(f)
+	if permissions == nil {
+		return child, terms, nil
+	}
+	child.Restricted, child.MaxMessage = true, pyruntime.MaxConfinedMessage
+	terms.Confined, terms.Tools = true, permissions.Tools
+	if err := cfg.Kernel().Err; err != nil {
+		if cfg.Sandbox {
+			return child, terms, err
+		}
+		return child, terms, nil // warning tells the user
+	}
+	grant, err := cfg.grant(f)
+	child.Grant = &grant
+	explaining := sync.OnceValue(func() confine.Grant {
+		grant := grant
+		grant.Closed = cfg.closed(f) // so that no advice names a place that would be refused
+		return grant
+	})
+	terms.Advise = func(text string) string { return explaining().Explain(text) }
+	return child, terms, err
+}
+
+// pythonFor returns the interpreter of f's process. If that is from f's own
+// environment, release lets the environment be pruned again.
+func (s *Set) pythonFor(ctx context.Context, f File) (python pyenv.Python, release func(), err error) {
+	synced := f.setup.environment
+	if synced.Python == "" {
+		err := s.findPython(ctx)
+		return s.python.Python, nil, err
+	}
+	pybridge.WipeEnviron(s.cfg.IsSecret)
+	if release, err = synced.Hold(); err != nil {
+		return python, nil, fmt.Errorf("its environment cannot be used (%w); run: %s --force", err, syncCommand(f))
+	}
+	environment := s.cfg.environment()
+	environment.Synced = synced.Python
+	if python, err = pyenv.Find(ctx, environment); err != nil {
+		release()
+	}
+	return python, release, err
 }
 
 // loadInProcess is load for a plugin that has a process of its own.

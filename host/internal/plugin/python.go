@@ -30,6 +30,11 @@ func (s *Set) Python(ctx context.Context) (Python, error) {
 	if !s.cfg.Enabled {
 		return Python{}, errors.New("plugins are switched off, so Python is not looked for")
 	}
+	if s.cfg.Sandbox {
+		err := s.findPython(ctx)
+		s.python.Reason = "the sandbox gives each plugin a process of its own"
+		return s.python, err
+	}
 	runtime, err := s.sharedRuntime(ctx)
 	if err == nil {
 		err = s.awaitReady(ctx, runtime, s.python.Executable)
@@ -39,11 +44,17 @@ func (s *Set) Python(ctx context.Context) (Python, error) {
 
 // The methods below need s.loading.
 
+func (cfg Config) bytecodeDir() string { return pyenv.Config{CacheDir: cfg.CacheDir}.BytecodeDir() }
+
 func (cfg Config) environment() pyenv.Config {
-	return pyenv.Config{
+	environment := pyenv.Config{
 		Workspace: cfg.Workspace, CacheDir: cfg.CacheDir, Chosen: cfg.Python, Environ: cfg.Environ,
 		CheckVenv: newJudge(cfg).venv, Strict: cfg.Trust == IfRecorded,
 	}
+	if cfg.Sandbox {
+		environment.Sandbox = new(cfg.emptyGrant())
+	}
+	return environment
 }
 
 // findPython chooses the interpreter, unless that has been done.

@@ -87,8 +87,9 @@ func Trust(cfg Config, name string) ([]string, error) {
 	var paths []string
 	digests := make(map[string]string)
 	for _, f := range files {
-		digests[f.Name] = contentDigest(f)
-		paths = append(append(paths, f.Path), f.helpers...)
+		f.read()
+		digests[f.Name] = cfg.trustRecord(f)
+		paths = slices.Concat(paths, []string{f.Path}, f.helpers, cfg.folders(f))
 	}
 	if venv := filepath.Join(cfg.Workspace, venvName); pyenv.IsVenv(venv) {
 		digests[venvName] = venvDigest(venv)
@@ -102,6 +103,12 @@ func Trust(cfg Config, name string) ([]string, error) {
 		maps.Copy(records, digests)
 		return nil
 	})
+}
+
+// Requests words what a plugin asks for beyond the workspace's files.
+func Requests(cfg Config, f File) []string {
+	f.read()
+	return cfg.requests(f)
 }
 
 // Untrust forgets the named project plugin, or all of them if name is "". The

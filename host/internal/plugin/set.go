@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -41,9 +42,10 @@ type Set struct {
 
 // An entry is the state of one plugin name.
 type entry struct {
-	file     File                 // as last tried
-	failure  *pyruntime.LoadError // of the last try
-	loadTime time.Duration
+	file        File                 // as last tried
+	failure     *pyruntime.LoadError // of the last try
+	loadTime    time.Duration
+	importsSeen string // importsStamp, as of the last try
 
 	inUse     *pyruntime.Plugin // the version that serves calls, if any
 	inUsePath string
@@ -73,7 +75,19 @@ func (s *Set) Stamp() string {
 	for _, f := range files {
 		stamp.WriteString(f.Path + f.stamp)
 	}
-	if s.cfg.Trust == IfRecorded {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, f := range s.files {
+		f.setup = s.cfg.findSetup(f, s.files)
+		stamp.WriteString(f.setupStamp())
+		if len(f.header.Paths) > 0 && s.cfg.needsRecord(f) {
+			stamp.WriteString(s.cfg.foldersStamp(f))
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(s.entries)) {
+		stamp.WriteString(s.entries[key].importsStamp(s.cfg))
+	}
+	if s.cfg.Trust == IfRecorded || s.cfg.Sandbox {
 		records, _ := readRecords(s.cfg)
 		fmt.Fprint(&stamp, records)
 	}
@@ -91,6 +105,7 @@ func (s *Set) Plugins() []Info {
 	infos := make([]Info, len(s.files))
 	for i, f := range s.files {
 		info := Info{Name: f.Name, Scope: f.Scope, Path: f.Path, Status: Shadowed, Tools: []string{}}
+		info.OwnProcess, info.Permissions = s.cfg.ownProcess(f), s.cfg.permissions(f)
 		switch e := s.entries[f.Name]; {
 		case !s.cfg.Enabled:
 			info.Status = Disabled
@@ -120,6 +135,7 @@ func (e *entry) fill(cfg Config, info *Info) {
 		return
 	}
 	status := e.inUse.Status()
+	info.Warning = cfg.warning(e.file)
 	info.Status, info.Tools, info.Hooks = Loaded, append(info.Tools, status.Tools...), status.Hooks
 	if status.Stuck != nil {
 		info.Error = status.Stuck.Error()

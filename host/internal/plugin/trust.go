@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"jaigent/host/internal/pyenv"
+	"jaigent/host/x/fspath"
 	"jaigent/host/x/textfile"
 )
 
@@ -39,13 +40,25 @@ func newJudge(cfg Config) judge {
 	return judge{cfg: cfg, records: sync.OnceValues(func() (map[string]string, error) { return readRecords(cfg) })}
 }
 
+// needsRecord reports whether f runs only as Trust has recorded it.
+func (cfg Config) needsRecord(f File) bool {
+	return f.Scope == Project && (cfg.Trust == IfRecorded || cfg.Sandbox && len(cfg.requests(f)) > 0)
+}
+
 // plugin returns why f may not run, or nil.
 func (j judge) plugin(f File) error {
-	switch {
-	case f.Scope != Project || j.cfg.Trust == Always:
+	if j.cfg.needsRecord(f) {
+		err := j.recorded(f.Name, "jaigent plugins trust "+f.Name, func(record string) bool {
+			content, _, _ := strings.Cut(record, " ")
+			return content == j.cfg.contentDigest(f) && (!j.cfg.Sandbox || strings.Contains(record, j.cfg.requestsDigest(f)))
+		})
+		if err != nil && j.cfg.Trust != IfRecorded {
+			return fmt.Errorf("it asks %s, and %w", strings.Join(j.cfg.requests(f), " and "), err)
+		}
+		return err
+	}
+	if f.Scope != Project || j.cfg.Trust == Always {
 		return nil
-	case j.cfg.Trust == IfRecorded:
-		return j.recorded(f.Name, "jaigent plugins trust "+f.Name, func() string { return contentDigest(f) })
 	}
 	paths := []string{filepath.Dir(f.Path)}
 	for _, root := range append([]string{f.Path}, f.helpers...) {
@@ -55,7 +68,19 @@ func (j judge) plugin(f File) error {
 			}
 		})
 	}
-	return j.owned(paths...)
+	return j.owned(append(paths, j.cfg.folders(f)...)...)
+}
+
+// installation returns why the packages of f may not be installed, or nil. Its
+// lock file chooses them, and so counts too.
+func (j judge) installation(f File) error {
+	if j.cfg.needsRecord(f) {
+		return j.recorded(f.Name, "jaigent plugins trust "+f.Name, func(record string) bool { return record == j.cfg.trustRecord(f) })
+	}
+	if err := j.plugin(f); err != nil || f.Scope != Project || j.cfg.Trust == Always {
+		return err
+	}
+	return j.owned(f.lockFile())
 }
 
 // venv returns why the project's virtualenv may not run, or nil.
@@ -64,7 +89,7 @@ func (j judge) venv(dir string) error {
 	case Always:
 		return nil
 	case IfRecorded:
-		return j.recorded(venvName, "jaigent plugins trust", func() string { return venvDigest(dir) })
+		return j.recorded(venvName, "jaigent plugins trust", func(record string) bool { return record == venvDigest(dir) })
 	}
 	paths := []string{dir, pyenv.VenvPython(dir)}
 	for _, pattern := range []string{"pyvenv.cfg", "bin", "lib", "lib/python*", "lib/python*/site-packages"} {
@@ -107,37 +132,68 @@ func (j judge) owned(paths ...string) error {
 	return nil
 }
 
-func (j judge) recorded(name, command string, digest func() string) error {
+func (j judge) recorded(name, command string, matches func(record string) bool) error {
 	records, err := j.records()
 	switch {
 	case err != nil:
 		return err
 	case records[name] == "":
 		return errors.New("it is not trusted yet; review it, then run: " + command)
-	case records[name] != digest():
+	case !matches(records[name]):
 		return errors.New("it has changed since it was trusted; review it, then run: " + command)
 	}
 	return nil
 }
 
+func (f File) lockFile() string { return f.entry + ".lock" }
+
+// trustRecord is the content's digest and, each after a space, those of the
+// plugin's requests and of its lock file, if it has them.
+func (cfg Config) trustRecord(f File) string {
+	record := cfg.contentDigest(f) + cfg.requestsDigest(f)
+	if fspath.Exists(f.lockFile()) {
+		record += fmt.Sprintf(" lock:%x", fileDigest(f.lockFile()))
+	}
+	return record
+}
+
+// requestsDigest is kept beside the content's, which does not cover where a link leads.
+func (cfg Config) requestsDigest(f File) string {
+	requests := cfg.requests(f)
+	if len(requests) == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" asks:%x", sha256.Sum256(fmt.Appendf(nil, "%q", requests)))
+}
+
 // contentDigest covers the name and content of every file of a plugin and of
-// the helpers beside it.
-func contentDigest(f File) string {
+// the helpers beside it, and of the code in its paths.
+func (cfg Config) contentDigest(f File) string {
 	digest := sha256.New()
 	for _, root := range append([]string{f.Path}, f.helpers...) {
 		walk(root, func(path string, info fs.FileInfo) {
-			if info.IsDir() {
-				return
+			if !info.IsDir() {
+				fmt.Fprintf(digest, "%q %x\n", strings.TrimPrefix(path, filepath.Dir(f.Path)), fileDigest(path))
 			}
-			content := sha256.New()
-			if file, _, err := textfile.Open(path); err == nil {
-				_, _ = io.Copy(content, file) // a short read gives a digest that will not match again
-				file.Close()
+		})
+	}
+	for _, dir := range cfg.folders(f) {
+		walk(dir+"/", func(path string, info fs.FileInfo) {
+			if !info.IsDir() && isCode(path) {
+				fmt.Fprintf(digest, "%q %x\n", cfg.show(path), fileDigest(path))
 			}
-			fmt.Fprintf(digest, "%q %x\n", strings.TrimPrefix(path, filepath.Dir(f.Path)), content.Sum(nil))
 		})
 	}
 	return fmt.Sprintf("sha256:%x", digest.Sum(nil))
+}
+
+func fileDigest(path string) []byte {
+	content := sha256.New()
+	if file, _, err := textfile.Open(path); err == nil {
+		_, _ = io.Copy(content, file) // a short read gives a digest that will not match again
+		file.Close()
+	}
+	return content.Sum(nil)
 }
 
 // venvDigest covers the name, size and time of every file: reading gigabytes of

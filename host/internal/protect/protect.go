@@ -36,7 +36,7 @@ type Layout struct {
 func (l Layout) Hidden() []sandbox.Place {
 	paths := slices.Clone(l.Stores)
 	for _, home := range l.Homes {
-		for _, name := range []string{"secrets.env", "keys.json", "trust.json", "trusted-servers.json", "mcp.json", "settings.json", "schedules.json", "schedules.json.logs", "cron.log", "sessions", "undo"} {
+		for _, name := range []string{"secrets.env", "keys.json", "trust.json", "plugin-values.json", "trusted-servers.json", "mcp.json", "settings.json", "schedules.json", "schedules.json.logs", "cron.log", "sessions", "undo"} {
 			paths = append(paths, filepath.Join(home, name))
 		}
 	}

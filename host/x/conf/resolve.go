@@ -58,6 +58,7 @@ func Resolve(flags map[string]string, environ []string) (*Config, error) {
 	if err := c.gatherDenyRules(); err != nil {
 		return c, err
 	}
+	c.keepSandboxOn()
 	if tools, set := c.Values["tools"].Data.([]string); set && len(tools) == 0 {
 		return c, fmt.Errorf("%s: tools is an empty list; name some tools, or remove it to offer all", c.Values["tools"].Origin)
 	}
@@ -85,7 +86,7 @@ func (c *Config) first(s Setting, layers []*layer) (Value, *layer, error) {
 		}
 		data, err := s.Parse(raw)
 		if errors.Is(err, errNotBool) {
-			data = s.Key == "instructions" // the one switch that only a "no" turns off
+			data = s.Key == "instructions" || s.Key == "sandbox" // the switches that only a "no" turns off
 			c.noticef("%s: %v; taken as %v", l.where(s), err, data)
 		} else if err != nil {
 			return Value{}, l, fmt.Errorf("%s: %w", l.where(s), err)
@@ -119,6 +120,22 @@ func (c *Config) gatherDenyRules() error {
 		c.Values[s.Key] = Value{all, c.Values[s.Key].Origin}
 	}
 	return nil
+}
+
+// keepSandboxOn lets no file turn off the sandbox that another file turns on.
+func (c *Config) keepSandboxOn() {
+	s, _ := Lookup("sandbox")
+	chosen := c.Values[s.Key]
+	if chosen.Data == true || chosen.Origin == FromFlag || chosen.Origin == FromEnvironment {
+		return
+	}
+	for _, l := range c.layers {
+		if value, _, err := c.first(s, []*layer{l}); err == nil && value.Data == true {
+			c.noticef("%s: sandbox stays on, since %s turns it on", chosen.Origin, value.Origin)
+			c.Values[s.Key] = value
+			return
+		}
+	}
 }
 
 // limitProjectBudget drops a project's budget that would lift the user's cap.

@@ -93,6 +93,8 @@ var settings = sync.OnceValue(func() []Setting {
 		{"plugins_enabled", "JAIGENT_PLUGINS", UserFile, true, "load plugins", boolean},
 		{"trust_project_plugins", "JAIGENT_TRUST_PROJECT_PLUGINS", UserFile, nil, "true: always; false: only after plugins trust", boolean},
 		{"isolate_plugins", "JAIGENT_ISOLATE_PLUGINS", UserFile, false, "run plugins in a child process", boolean},
+		{"sandbox", "JAIGENT_SANDBOX", AnyFile, false, "confine every plugin", boolean},
+		{"landlock_level", "JAIGENT_LANDLOCK_LEVEL", NoFile, nil, "confine plugins as a kernel of this older level would", count},
 		{"python", "JAIGENT_PYTHON", UserFile, nil, "the Python that runs plugins", text},
 		{"servers_enabled", "JAIGENT_SERVERS", UserFile, true, "use the MCP servers in mcp.json", boolean},
 		{"load_timeout", "JAIGENT_LOAD_TIMEOUT", UserFile, 30.0, "seconds for one plugin to load or one MCP server to start", seconds},

@@ -45,11 +45,15 @@ class Loader(SourceFileLoader):
                 notice(self.jaigent_source)
 
     def get_code(self, fullname: str) -> CodeType:
+        if report := known[self.jaigent_source.owner].before_reading:
+            report(self.path)
         return self.code_of(self.get_data(self.path))
 
     def code_of(self, source: bytes) -> CodeType:
         streams.guard_descriptors(source)
         cache_dir = self.jaigent_source.spec["cache"]
+        if not cache_dir:  # it is confined
+            return self._compile(source)
         key = int.from_bytes(self.path.encode("utf-8", "surrogateescape"), "big") % (2**61 - 31)
         cache = f"{cache_dir}/plugin-{key:x}-{sys.hexversion:x}{sys.abiflags}{sys.flags.optimize}"
         try:
@@ -61,14 +65,17 @@ class Loader(SourceFileLoader):
                     return cached  # type: ignore[no-any-return]
         except (OSError, EOFError, ValueError, TypeError):
             pass
-        if source.startswith((b"\xff\xfe", b"\xfe\xff")):
-            raise SyntaxError("Python cannot read UTF-16; save the file as UTF-8", (self.path, 1, 1, ""))
-        code = compile(source, self.path, "exec", dont_inherit=True)
+        code = self._compile(source)
         from jaigent._host.build import save
 
         data = marshal.dumps((self.path, source, code))
         save(cache, source_hash(0, data) + data)
         return code
+
+    def _compile(self, source: bytes) -> CodeType:
+        if source.startswith((b"\xff\xfe", b"\xfe\xff")):
+            raise SyntaxError("Python cannot read UTF-16; save the file as UTF-8", (self.path, 1, 1, ""))
+        return compile(source, self.path, "exec", dont_inherit=True)
 
 
 class Finder:

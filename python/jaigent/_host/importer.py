@@ -48,10 +48,15 @@ def execute(module: ModuleType) -> None:
     loader = module.__loader__
     assert isinstance(loader, finder.Loader)  # for the type checker
     source, text = loader.jaigent_source, loader.get_data(loader.path)
-    if source.package or source.helpers or finder.after_module or any(word in text for word in _PATH_WORDS):
+    has_modules = source.package or source.helpers or source.roots
+    if has_modules or finder.after_module or any(word in text for word in _PATH_WORDS):
         from jaigent._host import names
 
         names.admit(source)
+    if source.roots:
+        from jaigent._host import paths
+
+        paths.add(source)
     _note_hooks(source)
     before = streams.current()
     try:

@@ -1,27 +1,21 @@
-"""Advise on a missing import or the wrong Python. jaigent never installs anything itself."""
+"""Advise on a missing import or the wrong Python. Loading never installs anything."""
 
 from __future__ import annotations
 
-import importlib.util
 import os
 import re
-import shlex
-import shutil
 import sys
-import sysconfig
 import tokenize
 
 from jaigent._host.source import PLUGINS, Source
 
 # The inline script metadata of PEP 723.
 _BLOCK = re.compile(r"^# /// script[ \t]*\n((?:#(?: .*)?\n)+?)# ///[ \t]*$", re.MULTILINE)
-_ARRAY = re.compile(r"""^[ \t]*["']?dependencies["']?[ \t]*=[ \t]*\[""", re.MULTILINE)
 _REQUIRES = re.compile(r"""^[ \t]*["']?requires-python["']?[ \t]*=[ \t]*["']([^"'\n]*)["']""", re.MULTILINE)
 _SPECIFIER = re.compile(r"\s*([=!~<>]=|[<>])\s*(\d+(?:\.\d+)*)(\.\*|(?:a|b|rc)\d+)?\s*")
-_TOKEN = re.compile(r""""((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|#.*|(\])""")
 
 
-def advice(module: str, files: list[str], source: Source) -> str:
+def advice(module: str, source: Source) -> str:
     """Return what to do about a missing module, for the end of an error message."""
     top = module.partition(".")[0]
     if top.startswith("jaigent"):
@@ -31,10 +25,12 @@ def advice(module: str, files: list[str], source: Source) -> str:
     beside = os.path.join(source.folder, top + ".py")
     if os.path.isfile(beside) and beside != source.entry:
         return f"; to be importable, {top}.py must be named _{top}.py"
-    for file in files:
-        if requirements := dependencies(_header(file)):
-            return "; install what the plugin needs with: " + install_command(requirements)
-    return f"; install it for {sys.executable}, or choose another Python with JAIGENT_PYTHON"
+    if declared := source.spec.get("advice"):
+        return f"; {declared}"
+    return (
+        f"; install it for {sys.executable}, or choose another Python with JAIGENT_PYTHON,"
+        " or declare it in the plugin's header and run: jaigent plugins sync"
+    )
 
 
 def name_clash(source: Source, message: str) -> str:
@@ -54,7 +50,8 @@ def unmet_python(file: str) -> str:
     if not wanted or satisfies(sys.version_info[:3], wanted[1]):
         return ""
     found = f"{sys.executable} is {sys.version.split()[0]}"
-    return f'; its requires-python is "{wanted[1]}" but {found}, so choose another Python with JAIGENT_PYTHON'
+    sync = ", or have uv find one: jaigent plugins sync"
+    return f'; its requires-python is "{wanted[1]}" but {found}, so choose another Python with JAIGENT_PYTHON{sync}'
 
 
 def satisfies(version: tuple[int, ...], specifiers: str) -> bool:
@@ -78,26 +75,3 @@ def _header(file: str) -> str:
     except (OSError, SyntaxError, ValueError):
         return ""
     return "\n".join(line[2:] for line in block[1].splitlines()) if block else ""
-
-
-def dependencies(toml: str) -> list[str]:
-    """Read a header's list of dependencies."""
-    array = _ARRAY.search(toml)
-    found = []
-    for token in _TOKEN.finditer(toml, array.end()) if array else ():
-        if token[3]:
-            break
-        found.append(re.sub(r"\\(.)", r"\1", token[1]) if token[1] else token[2])
-    return [name for name in found if name and not name.startswith("-")]  # never an option for pip
-
-
-def install_command(requirements: list[str]) -> str:
-    python, names = shlex.quote(sys.executable), shlex.join(requirements)
-    in_venv = sys.prefix != sys.base_prefix
-    if not in_venv and os.path.exists(os.path.join(sysconfig.get_path("stdlib"), "EXTERNALLY-MANAGED")):
-        return f"{python} -m venv .venv && .venv/bin/python -m pip install {names}"
-    if in_venv and importlib.util.find_spec("pip") is None:
-        if shutil.which("uv"):
-            return f"uv pip install --python {python} {names}"
-        return f"{python} -m ensurepip && {python} -m pip install {names}"
-    return f"{python} -m pip install {names}"

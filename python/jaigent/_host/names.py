@@ -160,6 +160,8 @@ def _is_shared(name: str) -> bool:
 def _comes_first(source: Source, name: str, folder: str) -> bool:
     """Say whether Python would prefer the module in a plugin's folder to the shared one of that name."""
     own, shared = PathFinder.find_spec(name, [folder]), _shared_spec(name)
+    if own and shared and folder in source.roots and own.origin == shared.origin:
+        return True  # the project is installed as editable, but the plugin's copy must be reloadable
     if not own or own.origin is None or (shared and shared.origin in (own.origin, "built-in", "frozen")):
         return False
     if (source.owner, name) in _shadowed:
@@ -178,7 +180,8 @@ def _take_plain_name(source: Source, name: str, folder: str) -> bool:
     if name not in sys.modules and (owner == source.owner or known[owner].stopped):
         _holders[name] = source.owner, folder
         return True
-    return held_in == folder
+    # A module from a header's paths goes when one plugin reloads, so it is not shared.
+    return held_in == folder and (owner == source.owner or folder not in source.roots + known[owner].roots)
 
 
 class PlainFinder:

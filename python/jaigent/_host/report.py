@@ -77,9 +77,7 @@ def _advice(source: Source, error: BaseException) -> str:
 
     if not isinstance(error, ModuleNotFoundError):
         return missing.name_clash(source, describe(error))
-    place = _raised_at(source, error)
-    files = [place[0], source.entry] if place else [source.entry]
-    return missing.advice(error.name or "", files, source) or missing.name_clash(source, describe(error))
+    return missing.advice(error.name or "", source) or missing.name_clash(source, describe(error))
 
 
 def _traceback(error: BaseException) -> str:

@@ -26,7 +26,7 @@ def note_path(source: Source | None) -> None:
             before.remove(entry)
         elif isinstance(entry, str):
             source.added.append(entry)
-            if not _holds_libraries(entry):
+            if entry in source.roots or not _holds_libraries(entry):
                 folder_of[entry] = os.path.abspath(entry)
     for entry in before:
         if entry in source.added:

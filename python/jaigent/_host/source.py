@@ -29,6 +29,10 @@ class Source:
         #: The plugin's own folder, or "" if it is one file.
         self.package = self.entry.rpartition("/")[0] if self.entry.endswith("/__init__.py") else ""
         self.helpers: list[str] = spec["helpers"] or []
+        #: The workspace folders that its header names under paths.
+        self.roots: list[str] = spec.get("paths") or []
+        #: Called with the path of each of its modules.
+        self.before_reading: Callable[[str], None] | None = None
         self.tracebacks: bool = spec["tracebacks"]
         #: The function that the load is busy with, for errors that have no frame in it.
         self.subject: object = None
@@ -52,7 +56,11 @@ class Source:
 
     def owns(self, file: str) -> bool:
         """Say whether the module in a file is imported again when the plugin is reloaded."""
-        return file.startswith(self.folder + "/")
+        return file.startswith(self.folder + "/") or self.in_roots(file)
+
+    def in_roots(self, file: str) -> bool:
+        """Say whether a file is the project's own code in one of the roots, and not an installed library."""
+        return any(file.startswith(root + "/") and "/site-packages/" not in file[len(root) :] for root in self.roots)
 
     def enter_workspace(self) -> None:
         """Undo any plugin's os.chdir, so that a relative path means the same each time."""

@@ -1,0 +1,136 @@
+package plugin
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"jaigent/host/internal/confine"
+	"jaigent/host/internal/pyheader"
+	"jaigent/host/x/fspath"
+	"jaigent/host/x/realpath"
+)
+
+// Protected says what no grant may reach. The functions look at the disk.
+type Protected struct {
+	Homes          []string
+	Hidden, Closed func() []confine.Place
+}
+
+// permissions returns all that f may do, or nil if it is not confined.
+func (cfg Config) permissions(f File) *pyheader.Permissions {
+	if f.header.Permissions == nil && cfg.Sandbox {
+		return &pyheader.Permissions{Read: []string{"."}}
+	}
+	return f.header.Permissions
+}
+
+// Kernel says what can be enforced here.
+func (cfg Config) Kernel() confine.Support { return confine.Kernel().AtMost(cfg.LandlockLevel) }
+
+// emptyGrant allows nothing.
+func (cfg Config) emptyGrant() confine.Grant {
+	protected := cfg.Protected()
+	return confine.Grant{
+		Workspace: cfg.Workspace, ReadOnly: cfg.Sandbox && cfg.ReadOnly,
+		Homes: protected.Homes, Hidden: protected.Hidden(), MaxLevel: cfg.LandlockLevel,
+	}
+}
+
+// grant returns what the kernel is to allow f, or why that is refused.
+func (cfg Config) grant(f File) (confine.Grant, error) {
+	permissions, grant := cfg.permissions(f), cfg.emptyGrant()
+	grant.Read, grant.Write, grant.Network = permissions.Read, permissions.Write, permissions.Network
+	grant.Own = slices.Concat([]string{f.Path}, f.helpers, cfg.folders(f))
+	if len(f.helpers) > 0 {
+		grant.Listed = filepath.Dir(f.Path)
+	}
+	// A project could otherwise aim a grant anywhere, also one of the user's own plugins.
+	for _, name := range slices.Concat(grant.Read, grant.Write, f.header.Paths) {
+		if target := cfg.resolve(name); cfg.namesInside(name) && !cfg.holds(target) {
+			return grant, fmt.Errorf("%q is refused: it is a link that leaves the workspace; to allow that, name %q under read or write", name, target)
+		}
+	}
+	if len(grant.Write) > 0 {
+		grant.Closed = cfg.closed(f)
+	}
+	err := grant.Check()
+	if err != nil && f.header.Permissions == nil {
+		err = fmt.Errorf("with no [tool.jaigent.permissions] it would read the workspace, but %w", err)
+	}
+	return grant, err
+}
+
+// closed returns the places that f may never write.
+func (cfg Config) closed(f File) []confine.Place {
+	return slices.Concat(cfg.Protected().Closed(), f.setup.othersPaths)
+}
+
+// othersPaths returns the folders that the plugins other than f import from.
+func (cfg Config) othersPaths(f File, files []File) (places []confine.Place) {
+	for _, other := range files {
+		if other.Path == f.Path {
+			continue
+		}
+		for _, dir := range cfg.folders(other) {
+			places = append(places, confine.Place{Path: dir, What: fmt.Sprintf("among the paths that plugin %q imports from", other.Name)})
+		}
+	}
+	return places
+}
+
+// requests words what f asks for beyond the workspace's files. In a sandbox, a
+// project's plugin needs trust for any of it.
+func (cfg Config) requests(f File) (requests []string) {
+	add := func(what string, items []string) {
+		if len(items) > 0 {
+			requests = append(requests, what+" "+strings.Join(items, ", "))
+		}
+	}
+	var variables []string
+	for _, variable := range f.header.Env {
+		variables = append(variables, variable.Name)
+	}
+	add("for the variables", variables)
+	if p := f.header.Permissions; p != nil {
+		if p.Network {
+			requests = append(requests, "for the network")
+		}
+		add("for the tools", p.Tools)
+		add("to read", slices.DeleteFunc(slices.Clone(p.Read), cfg.namesInside))
+		add("to write", slices.DeleteFunc(slices.Clone(p.Write), cfg.namesInside))
+	}
+	var linked []string
+	for _, path := range append([]string{f.Path}, f.helpers...) {
+		if target := cfg.resolve(path); !cfg.holds(target) {
+			linked = append(linked, target)
+		}
+	}
+	add("to read, through links,", linked)
+	return requests
+}
+
+func (cfg Config) absolute(name string) string {
+	if filepath.IsAbs(name) {
+		return filepath.Clean(name)
+	}
+	return filepath.Join(cfg.Workspace, name)
+}
+
+// resolve follows the links in a name from a header. For a loop it returns "".
+func (cfg Config) resolve(name string) string {
+	target, _, err := realpath.Resolve(cfg.absolute(name))
+	if err != nil {
+		return ""
+	}
+	return target
+}
+
+// namesInside reports whether a name is spelt as one in the workspace.
+func (cfg Config) namesInside(name string) bool { return cfg.holds(cfg.absolute(name)) }
+
+func (cfg Config) holds(path string) bool {
+	_, inside := fspath.Below(cfg.Workspace, path)
+	return inside
+}

@@ -1,0 +1,189 @@
+package plugin
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"jaigent/host/internal/pyheader"
+	"jaigent/host/x/conf"
+	"jaigent/host/x/store"
+	"jaigent/host/x/textfile"
+	"jaigent/registry/x/suggest"
+)
+
+const (
+	valuesVersion = 1
+	// maxValue is the size of the largest value, well below what the kernel passes to a program.
+	maxValue = 64 << 10
+	// leastHidden is the length from which a stored value is taken out of errors and logs.
+	leastHidden = 6
+)
+
+// valuesFile is the user's record of the variables that plugins are given.
+type valuesFile struct {
+	Version int                          `json:"version"`
+	Plugins map[string]map[string]string `json:"plugins"` // by path, then by variable
+}
+
+func parseValuesFile(path string, data []byte) (valuesFile, error) {
+	file := valuesFile{Version: valuesVersion}
+	// The decoder's error is left out, since it can quote a value.
+	if len(data) > 0 && json.Unmarshal([]byte(textfile.Decode(data)), &file) != nil {
+		return valuesFile{}, fmt.Errorf("%s is damaged; mend or delete it, then set the values again", path)
+	}
+	if file.Version > valuesVersion {
+		return valuesFile{}, fmt.Errorf("%s was written by a newer jaigent; upgrade to use it", path)
+	}
+	if file.Plugins == nil {
+		file.Plugins = make(map[string]map[string]string)
+	}
+	return file, nil
+}
+
+func storedValues(cfg Config, f File) (map[string]string, error) {
+	data, err := os.ReadFile(cfg.ValuesFile)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	file, err := parseValuesFile(cfg.ValuesFile, data)
+	return file.Plugins[f.Path], err
+}
+
+func updateValues(cfg Config, f File, change func(values map[string]string)) error {
+	return store.Update(cfg.ValuesFile, store.Private, func(old []byte) ([]byte, error) {
+		file, err := parseValuesFile(cfg.ValuesFile, old)
+		if err != nil {
+			return nil, err
+		}
+		values := make(map[string]string)
+		maps.Copy(values, file.Plugins[f.Path])
+		change(values)
+		if file.Plugins[f.Path] = values; len(values) == 0 {
+			delete(file.Plugins, f.Path)
+		}
+		data, err := json.MarshalIndent(file, "", "  ")
+		return append(data, '\n'), err
+	})
+}
+
+// checkVariable returns an error unless the header of f declares the variable.
+func checkVariable(cfg Config, f File, name string) error {
+	f.read()
+	if refusal := f.refusal(); refusal != nil {
+		return fmt.Errorf("%s: %w", cfg.place(f, refusal.Place), refusal)
+	}
+	var names []string
+	for _, variable := range f.header.Env {
+		names = append(names, variable.Name)
+	}
+	switch {
+	case slices.Contains(names, name):
+		return nil
+	case strings.Contains(name, "="):
+		return errors.New("give the variable's name alone; its value is asked for, or read from standard input, which keeps it out of the shell's history")
+	}
+	advice := cmp.Or(suggest.Hint(name, names), fmt.Sprintf("; add env = [%q] under [tool.jaigent] in its header", name))
+	return fmt.Errorf("%s does not declare %q%s", cfg.show(f.entry), name, advice)
+}
+
+// SetValue stores the value of a variable for the plugin at f's path alone.
+// It calls read for the value once the name has been checked.
+func SetValue(cfg Config, f File, name string, read func() (string, error)) error {
+	if err := checkVariable(cfg, f, name); err != nil {
+		return err
+	}
+	value, err := read()
+	switch {
+	case err != nil:
+		return err
+	case value == "":
+		return fmt.Errorf("the value is empty; to remove one, run: jaigent plugins unset %s %s", f.Name, name)
+	case len(value) > maxValue:
+		return fmt.Errorf("the value is larger than %d KiB; keep it in a file, and store that file's path", maxValue>>10)
+	case strings.Contains(value, "\x00") || !utf8.ValidString(value):
+		return errors.New("the value is not text; encode it, for example with base64")
+	}
+	return updateValues(cfg, f, func(values map[string]string) { values[name] = value })
+}
+
+// UnsetValue removes a stored value, or all of the plugin's if name is "". It
+// reports whether there was one.
+func UnsetValue(cfg Config, f File, name string) (bool, error) {
+	values, err := storedValues(cfg, f)
+	matches := func(stored, _ string) bool { return name == "" || stored == name }
+	before := len(values)
+	if maps.DeleteFunc(values, matches); len(values) == before {
+		return false, err
+	}
+	return true, updateValues(cfg, f, func(values map[string]string) { maps.DeleteFunc(values, matches) })
+}
+
+// variables returns those that f declares as NAME=value, and the values among
+// them that were stored. The error is for a required one that has no value.
+func (cfg Config) variables(f File) (entries, secrets []string, err error) {
+	if len(f.header.Env) == 0 {
+		return nil, nil, nil
+	}
+	stored, err := storedValues(cfg, f)
+	if err != nil {
+		return nil, nil, err
+	}
+	dotenv := conf.Variables(filepath.Join(cfg.Workspace, ".env"))
+	var missing []pyheader.Variable
+	for _, variable := range f.header.Env {
+		value := stored[variable.Name]
+		if len(value) >= leastHidden {
+			secrets = append(secrets, value)
+		}
+		if !cfg.IsSecret(variable.Name) {
+			value = cmp.Or(value, conf.Getenv(cfg.Environ, variable.Name), dotenv[variable.Name])
+		}
+		if value != "" {
+			entries = append(entries, variable.Name+"="+value)
+		} else if !variable.Optional {
+			missing = append(missing, variable)
+		}
+	}
+	if len(missing) > 0 {
+		return nil, nil, cfg.missingError(f, missing)
+	}
+	return entries, secrets, nil
+}
+
+func (cfg Config) missingError(f File, missing []pyheader.Variable) error {
+	var names, commands []string
+	for _, variable := range missing {
+		name := variable.Name
+		command := fmt.Sprintf("jaigent plugins set %s %s", f.Name, name)
+		if f.Scope == User { // a project's plugin of that name must not get the value
+			command += " --user"
+		}
+		commands = append(commands, command)
+		if cfg.IsSecret(name) {
+			name += " (jaigent never passes on its own)"
+		}
+		names = append(names, name)
+	}
+	return fmt.Errorf("it needs a value for %s; run: %s", strings.Join(names, " and "), strings.Join(commands, " && "))
+}
+
+// hider returns a function that takes the secrets out of a text, or nil if there are none.
+func hider(secrets []string) func(string) string {
+	if len(secrets) == 0 {
+		return nil
+	}
+	var pairs []string
+	for _, secret := range slices.SortedFunc(slices.Values(secrets), func(a, b string) int { return len(b) - len(a) }) {
+		pairs = append(pairs, secret, "[hidden]")
+	}
+	return strings.NewReplacer(pairs...).Replace
+}
