@@ -74,6 +74,10 @@ func (r *Runtime) acceptInTurn(m requestMessage) {
 			r.giveUp(err)
 			return
 		}
+		if m.op == "debug" {
+			r.reply(m, nil, errNoDebugger)
+			return
+		}
 	}
 	if held, early := r.early[m.plugin]; early {
 		r.early[m.plugin] = append(held, m)

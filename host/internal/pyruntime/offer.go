@@ -12,7 +12,7 @@ import (
 func (p *Plugin) stage(tool registry.Tool, declared declaration) error {
 	offer := declared.Offer
 	if offer.Kind == "" {
-		return p.batch.Register(tool, declared.Replace)
+		return p.stageTool(tool, declared.Replace)
 	}
 	if offer.Kind == "resource" && offer.URI == "" {
 		return errors.New(`a resource needs a URI, such as "notes://today"`)
@@ -41,6 +41,9 @@ func (p *Plugin) callWhole(ctx context.Context, declared declaration, args json.
 	}
 	var whole wholeResult
 	err = json.Unmarshal(answer.body, &whole)
+	if whole.IsError {
+		whole.Text = p.runtime.terms.reword(whole.Text)
+	}
 	if len(whole.Structured) == 0 || whole.Structured[0] != '{' {
 		whole.Structured = nil
 	}
@@ -49,7 +52,7 @@ func (p *Plugin) callWhole(ctx context.Context, declared declaration, args json.
 
 // readResource serves a plugin's own reading of a resource.
 func (p *Plugin) readResource(ctx context.Context, uri string) map[string]any {
-	part, err := p.view().ReadResource(ctx, uri)
+	part, err := p.resourceView(ctx).ReadResource(ctx, uri)
 	if err != nil {
 		return map[string]any{"text": err.Error(), "failed": true}
 	}

@@ -1,6 +1,7 @@
 package pyruntime
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -104,7 +105,7 @@ func (l *ledger) enter(m requestMessage) error {
 	}
 	l.open[m.id] = len(m.body)
 	l.openBytes += len(m.body)
-	if m.op != "call" && m.op != "list" {
+	if m.op != "call" && m.op != "list" && m.op != "debug" {
 		l.declared++
 		l.declaredBytes += len(m.body)
 	}
@@ -123,27 +124,52 @@ func (l *ledger) settle(id uint64) {
 	delete(l.open, id)
 }
 
-var errForged = errors.New("wrote to jaigent's own channel")
+var (
+	errForged     = errors.New("wrote to jaigent's own channel")
+	errNoDebugger = errors.New("a confined plugin gets no terminal, so it cannot use the debugger")
+)
 
 // permitCall returns why the plugin may not make a call, or nil. It takes the lock itself.
 func (p *Plugin) permitCall(wanted toolRequest) error {
 	denial := p.runtime.terms.permit("call", wanted.Name)
-	if denial == nil {
+	if denial == nil || wanted.URI != nil { // resourceView limits those
 		return nil
 	}
 	p.runtime.scheduler.mu.Lock()
 	defer p.runtime.scheduler.mu.Unlock()
-	if _, own := p.declared[wanted.Name]; own && (wanted.Source == nil || *wanted.Source == Source(p.name)) {
+	if p.hasTool(wanted.Name) && (wanted.Source == nil || *wanted.Source == Source(p.name)) {
 		return nil
 	}
 	return denial
 }
 
-// stage puts a tool in the plugin's batch. Replacing a tool is a way to see its
+// hasTool reports whether the copy has registered a tool of that name. A
+// resource or a prompt can be declared under any name.
+func (p *Plugin) hasTool(name string) bool {
+	declared, ok := p.declared[name]
+	return ok && declared.Offer.Kind == ""
+}
+
+// resourceView is view, with only the resources that the plugin may read. It takes the lock itself.
+func (p *Plugin) resourceView(ctx context.Context) *registry.Registry {
+	terms := p.runtime.terms
+	if !terms.Confined {
+		return p.view()
+	}
+	call, inCall := registry.CallFrom(ctx)
+	narrowed := call.Caller
+	narrowed.Allow = func(tool registry.Tool) bool {
+		permitted := tool.Source == Source(p.name) || inCall && terms.permit("call", tool.Name) == nil
+		return permitted && (call.Caller.Allow == nil || call.Caller.Allow(tool))
+	}
+	return p.view().For(narrowed)
+}
+
+// stageTool puts a tool in the plugin's batch. Replacing a tool is a way to see its
 // calls, so it takes the permission that a hook does.
-func (p *Plugin) stage(tool registry.Tool, replace bool) error {
+func (p *Plugin) stageTool(tool registry.Tool, replace bool) error {
 	denial := p.runtime.terms.permit("replace", tool.Name)
-	if _, own := p.declared[tool.Name]; !replace || own || denial == nil {
+	if !replace || p.hasTool(tool.Name) || denial == nil {
 		return p.batch.Register(tool, replace)
 	}
 	if err := p.runtime.scheduler.opts.Registry.Stage(Source(p.name)).Register(tool, true); err != nil {
