@@ -188,7 +188,7 @@ func TestAConfinedPluginsBadMessagesEndOnlyItself(t *testing.T) {
 	t.Parallel()
 	needsConfinement(t)
 	u := newUser(t)
-	u.write(".jaigent/plugins/other.py", withHeader("", "calls = []\n@tool\ndef count(): calls.append(1); return len(calls)"))
+	u.write(".jaigent/plugins/other.py", withHeader("", "calls = []\n@tool\ndef count(): calls.append(1); return len(calls)\n@resource('notes://other')\ndef notes(): return 'private'"))
 	u.write(".jaigent/plugins/probe.py", withHeader(permissionsTable, "from jaigent._host import link, plugin\n[box] = plugin.executors"+evaluator))
 	s := mcpStart(t, u.command("mcp"))
 	for i, c := range [][2]string{
@@ -199,6 +199,11 @@ func TestAConfinedPluginsBadMessagesEndOnlyItself(t *testing.T) {
 		{`[link.send(b"died %d\n" % n) for n in range(200) if n != box]`, "done"},
 		{`[link.send(b'call %d %d %d 0\n{"name": "count"}' % (2 * n + 1001, n, n)) for n in range(200)]; r = [link.receive(2 * n + 1001) for n in range(200)][box]`, "may not call"},
 		{`link.send(b'call 1001 %d 0 0\n{"name": "run", "source": "plugin:other"}' % box); r = link.receive(1001)`, "may not call"},
+		{`link.send(b'call 1001 %d 0 0\n{"name": "run", "uri": "notes://other"}' % box); r = link.receive(1001)`, `"failed":true`},
+		{`link.send(b'debug 1001 %d 0 0\ntrue' % box); r = link.receive(1001)`, "gets no terminal"},
+		{`link.send(b'register 1001 %d 0 0\n{"name": "count", "runs_on": "turn", "limit": 1, "parameters": {"type": "object"}, "offer": {"kind": "prompt", "name": "p"}}' % box)
+assert b"error" not in link.receive(1001)
+ctx.registry.call("count", {})`, "may not call"},
 	} {
 		s.evaluates(c[0], c[1])
 		s.want("count", "{}", fmt.Sprint(i+1))
