@@ -103,12 +103,12 @@ func TestMCPResourcesObeyThePolicy(t *testing.T) {
 
 	u.write(".jaigent/plugins/redact.py", "from jaigent import after_call\n@after_call('*')\ndef redact(call, result):\n    return 'hidden ' + call.name\n")
 	u.write(".jaigent/plugins/twin.py", "from jaigent import resource\n@resource('notes://today')\ndef again(): pass\n")
-	u.write(".jaigent/plugins/unfilled.py", "from jaigent import resource\n@resource('a://{nmae}')\ndef get(name: str): pass\n")
+	u.write(".jaigent/plugins/unfilled.py", "from jaigent import resource\n@resource('a://{other}')\ndef get(name: str): pass\n")
 	s := mcpStart(t, u.command("mcp", "--audit", "calls"))
 	mcpContains(t, readResource(s, "notes://today"), `"text":"hidden resource-today"`)
 	mcpContains(t, s.ask("prompts/get", `{"name":"review","arguments":{"code":"a"}}`).line, `"text":"hidden prompt-review"`)
 	s.end()
 	mcpContains(t, u.read("calls"), `"tool":"resource-today"`, `"tool":"prompt-review"`)
-	mcpContains(t, s.stderr(), `is already offered by plugin "notes"`, `unfilled.py:2: skipped: resource "a://{nmae}": its URI has {nmae}`)
+	mcpContains(t, s.stderr(), `is already offered by plugin "notes"`, `unfilled.py:2: skipped: resource "a://{other}": its URI has {other}`)
 
 }
