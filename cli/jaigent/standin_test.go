@@ -27,7 +27,9 @@ if __name__ == "__main__":
 `)
 	u.write(".jaigent/plugins/weather/__init__.py", "")
 	u.write(".jaigent/plugins/weather/app.py", "from mcp.server.fastmcp import FastMCP\nmcp = FastMCP('weather')\n")
-	u.write(".jaigent/plugins/weather/tools/sky.py", "from weather.app import mcp\n@mcp.tool()\ndef sky() -> str:\n    return 'blue'\n")
+	u.write(".jaigent/plugins/weather/tools/sky.py", "from utils import COLOUR\nfrom weather.app import mcp\n@mcp.tool()\ndef sky() -> str:\n    return COLOUR\n")
+	u.write(".jaigent/plugins/weather/utils.py", "COLOUR = 'blue'\n")
+	u.write(".jaigent/plugins/weather/mcp.py", "raise SystemExit('this is not the framework')\n")
 	u.write(".jaigent/plugins/weather/__main__.py", "import weather.tools.sky\nfrom weather.app import mcp\nmcp.run()\n")
 	u.write("site/acme.py", `import argparse
 from fastmcp import FastMCP

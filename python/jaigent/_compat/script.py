@@ -33,6 +33,8 @@ def run(plugin: Plugin, load: bytes) -> None:
     session = Session.active = Session(plugin, call, name)
     gaps.remedy = lambda: _remedy(source, name)
     sys.argv[:] = [source.entry, *(source.spec["args"] or ())]
+    if source.package and not os.path.exists(f"{source.package}/{name}.py"):  # which would take the folder's name
+        source.paths.append(source.package)  # as for a script, its neighbours are top-level modules
     sys.meta_path.insert(0, modules.Finder())
     finder.after_import("asyncio.unix_events", _leave_signals_alone)
     current.set(call)
