@@ -118,7 +118,7 @@ func subfolders(dir string) ([]string, error) {
 	return folders, err
 }
 
-// PruneBytecode removes the plugins' bytecode in cacheDir that was written
+// PruneBytecode removes the bytecode of plugins and of confined Pythons in cacheDir that was written
 // before the given time, and counts the files. What is still needed is compiled
 // again at the next load.
 func PruneBytecode(cacheDir string, before time.Time) (removed int, err error) {
@@ -129,11 +129,11 @@ func PruneBytecode(cacheDir string, before time.Time) (removed int, err error) {
 		if err != nil {
 			return err
 		}
-		inPycache := strings.HasPrefix(name+"/", "pycache/")
-		if entry.IsDir() && name != "." && !inPycache {
+		inPycache, inConfined := strings.HasPrefix(name+"/", "pycache/"), strings.HasPrefix(name+"/", "confined/")
+		if entry.IsDir() && name != "." && !inPycache && !inConfined {
 			return fs.SkipDir
 		}
-		isBytecode := strings.HasPrefix(name, "plugin-") || inPycache && strings.HasSuffix(name, ".pyc")
+		isBytecode := strings.HasPrefix(name, "plugin-") || inConfined || inPycache && strings.HasSuffix(name, ".pyc")
 		if info, err := entry.Info(); err != nil || !isBytecode || entry.IsDir() || !info.ModTime().Before(before) {
 			return nil
 		}

@@ -189,7 +189,7 @@ func TestListAndPrune(t *testing.T) {
 
 func TestPruneBytecode(t *testing.T) {
 	dir, old := t.TempDir(), time.Now().Add(-48*time.Hour)
-	kept := map[string]bool{"plugin-old": false, "pycache/a/b.pyc": false, "plugin-new": true, "start-1": true, "envs/a.pyc": true}
+	kept := map[string]bool{"plugin-old": false, "pycache/a/b.pyc": false, "confined/a/runtime-1": false, "plugin-new": true, "start-1": true, "envs/a.pyc": true}
 	for name := range kept {
 		check(os.MkdirAll(filepath.Dir(dir+"/"+name), 0o700))
 		check(os.WriteFile(dir+"/"+name, nil, 0o600))
@@ -197,7 +197,7 @@ func TestPruneBytecode(t *testing.T) {
 			check(os.Chtimes(dir+"/"+name, old, old))
 		}
 	}
-	if n := must(PruneBytecode(dir, time.Now().Add(-time.Hour))); n != 2 {
+	if n := must(PruneBytecode(dir, time.Now().Add(-time.Hour))); n != 3 {
 		t.Errorf("removed %d files", n)
 	}
 	for name, want := range kept {
