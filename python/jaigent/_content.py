@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from _io import BytesIO
 
 from jaigent.errors import ToolError
 
@@ -29,12 +30,12 @@ class Content:
 class _Media(Content):
     kind = ""
 
-    def __init__(self, data: bytes | str | os.PathLike[str], mime_type: str | None = None) -> None:
+    def __init__(self, data: bytes | BytesIO | str | os.PathLike[str], mime_type: str | None = None) -> None:
         """Take the bytes, or the path of a file. Common formats need no mime_type."""
         if isinstance(data, (str, os.PathLike)):
             with open(data, "rb") as file:
                 data = file.read()
-        self.data = bytes(data)
+        self.data = data.getvalue() if isinstance(data, BytesIO) else bytes(data)
         known = (name for offset, mark, name in _SIGNATURES if self.data.startswith(mark, offset))
         self.mime_type = mime_type or next(known, "")
         if not self.mime_type:

@@ -6,6 +6,7 @@ from jaigent._json import dumps, may_repeat_a_key
 from jaigent.errors import ToolError
 
 _MAX_CAUSES = 5
+_MAX_STDERR = 500
 
 
 def shape(value: object, *, typed: bool) -> tuple[bytes, str]:
@@ -48,8 +49,10 @@ def _describe(error: BaseException, seen: set[int]) -> str:
         if len(members) > 1:
             texts[0] = f"{len(members)} errors: {texts[0]}"
         message = str(getattr(error, "message", ""))
-        return ("" if message.startswith("unhandled errors in a") else f"{message}: ") + "; ".join(texts)
-    text = _headline(error)
+        text = ("" if message.startswith("unhandled errors in a") else f"{message}: ") + "; ".join(texts)
+        seen.update(map(id, members))
+    else:
+        text = _headline(error)
     if isinstance(error, (ToolError, SystemExit)):
         return text
     links = []
@@ -88,7 +91,18 @@ def _headline(error: BaseException) -> str:
     message = _message(error)
     if isinstance(error, ToolError) and message:
         return message
-    return f"{type(error).__name__}: {message}" if message else type(error).__name__
+    text = f"{type(error).__name__}: {message}" if message else type(error).__name__
+    return text + "".join(f" [{detail}]" for detail in _details(error))
+
+
+def _details(error: BaseException) -> list[str]:
+    """Return what an exception's message leaves out: its notes, and what a failed command said last."""
+    notes = getattr(error, "__notes__", None)
+    details = [note for note in notes[:_MAX_CAUSES] if isinstance(note, str)] if isinstance(notes, list) else []
+    if type(error).__module__ == "subprocess" and (stderr := getattr(error, "stderr", None)):
+        said = stderr.decode(errors="replace") if isinstance(stderr, bytes) else str(stderr)
+        details.append(f"stderr: {said.strip()[-_MAX_STDERR:]}")
+    return details
 
 
 def describe_failure(tool: str, error: BaseException) -> str:

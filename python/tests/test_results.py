@@ -2,6 +2,7 @@
 
 import array
 import asyncio
+import builtins
 import collections
 import datetime as dt
 import decimal
@@ -11,6 +12,7 @@ import json
 import pathlib
 import random
 import sqlite3
+import subprocess
 import sys
 import types
 import unittest
@@ -69,10 +71,15 @@ class Results(unittest.TestCase):
         kind, text = shape((item for item in ("a", Image(PNG))), typed=False)
         self.assertEqual((kind, [part["kind"] for part in strict(text)["parts"]]), (b"parts", ["text", "image"]))
 
+    def test_an_image_takes_a_buffer(self):
+        buffer = io.BytesIO()
+        buffer.write(PNG)
+        self.assertEqual(Image(buffer).data, PNG)
+
     def test_no_address_is_a_success(self):
         circle = []
         circle.append(circle)
-        for value in (object(), {"f": lambda: 1}, {object(): 1}, circle):
+        for value in (object(), {"f": lambda: 1}, {object(): 1}, circle, len, Image(PNG).part):
             with self.subTest(value), self.assertRaisesRegex(ToolError, "the tool ran, but"):
                 shape(value, typed=False)
 
@@ -108,6 +115,21 @@ class Errors(unittest.TestCase):
             (raised(ToolError("no data"), key), "no data"),
         ):
             self.assertEqual(describe(error), want)
+
+    def test_what_the_message_leaves_out(self):
+        error = ValueError("bad")
+        error.__notes__ = ["row 7"]
+        self.assertEqual(describe(error), "ValueError: bad [row 7]")
+        for said in (b"x" * 9000 + b"no such branch\n", "no such branch"):
+            failure = subprocess.CalledProcessError(1, ["git"], stderr=said)
+            self.assertRegex(describe(failure), r"exit status 1\. \[stderr: x{,500}no such branch\]$")
+
+    @unittest.skipIf(sys.version_info < (3, 11), "needs ExceptionGroup")
+    def test_a_group_has_a_cause_too(self):
+        member = ValueError("a")
+        for cause, want in ((OSError("disk"), "; caused by OSError: disk"), (member, "")):
+            group = builtins.ExceptionGroup("g", [member])
+            self.assertEqual(describe(raised(group, cause)), "g: ValueError: a" + want)
 
     def test_a_long_chain_keeps_its_first_cause(self):
         first = error = ValueError("first")

@@ -1,11 +1,13 @@
 """A plugin that returns what real libraries make, in both styles, and checks what a caller reads."""
 
+import importlib.util
 import json
 import os
 import subprocess
 import sys
 import tempfile
 
+import attrs
 import matplotlib.figure
 import numpy as np
 import pandas as pd
@@ -31,6 +33,31 @@ class Report(pydantic.BaseModel):
 
 class ByName(Report, serialize_by_alias=False):
     pass
+
+
+class Loose(pydantic.BaseModel, arbitrary_types_allowed=True):
+    name: bytes = b"a"
+    value: object
+
+
+@attrs.define
+class Account:
+    name: str
+    password: str = attrs.field(repr=False)
+    unset: int = attrs.field(init=False)
+
+
+def from_pyarrow():
+    if not importlib.util.find_spec("pyarrow"):
+        print("skipped the values of pyarrow, which is not installed")
+        return []
+    import pyarrow as pa
+
+    return [
+        (pa.table([[1], [None]], names=["id", "id"]), [{"id": 1, "id_2": None}]),
+        (pa.array([1001, None], pa.time64("ns")), ["00:00:00.000001001", None]),
+        ([pa.scalar(5), pa.scalar(None), pa.scalar([1]), pa.py_buffer(b"a")], [5, None, [1], "YQ=="]),
+    ]
 
 
 def from_postgres():
@@ -84,6 +111,14 @@ def cases():
             [{"f": None, "b": "/w=="}, {"f": None, "b": None}],
         ),
         (pl.Series(range(100)), list(range(100))),
+        (pl.Series([-1, None]).cast(pl.Duration("ns")), ["-1 day, 23:59:59.999999999", None]),
+        (pl.DataFrame({"t": pl.Series([[1001]]).cast(pl.List(pl.Time))}), [{"t": ["00:00:00.000001001"]}]),
+        *from_pyarrow(),
+        (Account("a", "b"), {"name": "a", "unset": None}),
+        (Loose(value=np.array([1])), {"name": "a", "value": [1]}),
+        (Loose(name=b"", value=pd.NaT), {"name": "", "value": None}),
+        (matplotlib.figure.Figure().subplots(2, 2), PICTURE),
+        (matplotlib.figure.Figure().subplots().plot([1, 2]), PICTURE),
         (pl.LazyFrame({"n": [1]}), [{"n": 1}]),
         (np.array([[1.5, np.nan]]), [[1.5, None]]),
         ({np.int64(1): np.bool_(True), "f": np.float32("nan"), "l": np.longdouble(2)}, {"1": True, "f": None, "l": 2}),
@@ -116,6 +151,9 @@ def register(registry, settings):
     def compare():
         assert registry.call("annotated") == "fine"
         assert registry.call("declared") == '{"from": "a", "mean": null}'
+        held.append(pl.Series([-1]).cast(pl.Datetime("ns", "UTC")))
+        assert registry.call("typed") == '["1969-12-31T23:59:59.999999999+00:00"]'
+        assert registry.call("classic") == '["1969-12-31 23:59:59.999999999+00:00"]'
         for value, want in cases():
             held.append(value)
             for style in ("typed", "classic"):

@@ -31,13 +31,26 @@ def as_content(value: Any) -> Content | str | None:
         return None
     if isinstance(value, Content):
         return value
-    if hasattr(kind, "savefig"):  # a figure of matplotlib, or a grid of seaborn
-        return _png(value.savefig)
-    if hasattr(kind, "get_figure") and hasattr(kind, "get_xlim"):  # the Axes that DataFrame.plot returns
-        return _png(value.figure.figure.savefig)
+    if (figure := figure_of(value)) is not None:
+        return _png(figure.savefig)
     if hasattr(kind, "getbands") and hasattr(kind, "save"):  # PIL
         return _png((value if value.mode in _PNG_MODES else value.convert("RGBA")).save)
     return _mcp_content(value) if _is_from_mcp(kind) else None
+
+
+def figure_of(value: Any) -> Any:
+    """Return the one figure that a value is, or that all of it is drawn in, or None."""
+    kind = type(value)
+    if hasattr(kind, "savefig"):  # a figure of matplotlib, or a grid of seaborn
+        return value
+    if hasattr(kind, "get_figure") and hasattr(kind, "draw"):  # axes, a line or another artist
+        return getattr(value.figure, "figure", None)  # the first may be a subfigure
+    if hasattr(kind, "flat") and getattr(value, "dtype", None) == "object":  # as DataFrame.hist returns
+        value = list(value.flat)
+    if not isinstance(value, (list, tuple)) or not value or isinstance(value[0], (list, tuple)):
+        return None
+    first = figure_of(value[0])
+    return first if first is not None and all(figure_of(item) is first for item in value) else None
 
 
 def _png(save: Any) -> Image:

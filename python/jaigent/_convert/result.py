@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from jaigent._content import Content
-from jaigent._convert.foreign import as_content, is_tool_result
+from jaigent._convert.foreign import as_content, figure_of, is_tool_result
 from jaigent._convert.values import Converter
 from jaigent._json import dumps, loads, utf8
 
@@ -20,6 +20,8 @@ def shape_any(value: Any, *, typed: bool) -> tuple[bytes, str]:
         return _tool_result(value)
     if hasattr(type(value), "__next__") and not hasattr(value, "getvalue"):
         value = list(value)  # a generator has done nothing yet
+    if (figure := figure_of(value)) is not None:
+        value = figure  # one picture for all of its axes and lines
     items = value if isinstance(value, (list, tuple)) else [value]
     contents = [as_content(item) for item in items]
     if any(content is not None for content in contents):

@@ -26,16 +26,27 @@ def unpack(value: Any) -> object:
         return _pandas_table(value.to_frame("value" if value.name is None else value.name))
     if hasattr(kind, "collect_schema") and hasattr(kind, "collect"):  # a polars LazyFrame
         return value.collect()
+    if hasattr(kind, "get_columns") and hasattr(kind, "to_dicts"):  # a polars DataFrame
+        return _records(value.columns, [_column(column) for column in value.get_columns()])
     if hasattr(kind, "column_names") and hasattr(kind, "to_pylist"):  # a pyarrow table
-        return _records(value.column_names, [column.to_pylist() for column in value.columns])
+        return _records(value.column_names, [_column(column) for column in value.columns])
+    if hasattr(kind, "null_count") and (hasattr(kind, "to_physical") or hasattr(kind, "to_pylist")):
+        return _column(value) if hasattr(kind, "__len__") else value  # a polars expression has no values
     if kind.__module__ == "sqlite3" or any(base.__module__ == "sqlite3" for base in kind.__bases__):
         return Members(value.keys(), value) if hasattr(kind, "keys") else value
     if hasattr(kind, "dtype") and hasattr(kind, "tolist") and hasattr(kind, "flat"):
         return _numpy(value)
-    for method in ("to_dicts", "tolist", "to_list", "to_pylist"):
+    for method in ("to_dicts", "tolist", "to_list", "to_pylist", "to_pybytes"):
         if hasattr(kind, method):
             return getattr(value, method)()
     return value
+
+
+def _column(column: Any) -> list[Any]:
+    """Return the values of a polars series or a pyarrow array."""
+    from jaigent._convert import nanoseconds
+
+    return nanoseconds.polars_values(column) if hasattr(column, "to_physical") else nanoseconds.arrow_values(column)
 
 
 def _records(names: list[Any], columns: list[list[Any]]) -> list[object]:

@@ -85,6 +85,8 @@ class Converter:
             return None if value.is_nan() else str(value)
         if _is(value, "re", "Pattern"):
             return value.pattern
+        if _is(value, "pyarrow", "Scalar"):  # before the collections, which a list's or a struct's is too
+            return value.as_py()
         if (content := as_content(value)) is not None:
             return _inline(content) if isinstance(content, Content) else content
         if (fields := _fields(value)) is not value:
@@ -110,20 +112,28 @@ def _fields(value: Any) -> object:
     """Return the fields of a record, and anything else as it is."""
     kind = type(value)
     if hasattr(kind, "__pydantic_serializer__"):
-        config = getattr(kind, "model_config", None) or getattr(kind, "__pydantic_config__", {})
-        dump = getattr(kind, "model_dump", kind.__pydantic_serializer__.to_python)
-        by_alias = config.get("serialize_by_alias", True)
-        try:
-            return dump(value, mode="json", by_alias=by_alias)
-        except ValueError:  # it holds bytes that are no text, or a type that pydantic does not know
-            return dump(value, mode="python", by_alias=by_alias)
+        return _model_fields(value)
     if hasattr(kind, "__dataclass_fields__"):
-        return {field.name: getattr(value, field.name) for field in sys.modules["dataclasses"].fields(value)}
+        return {field.name: getattr(value, field.name, None) for field in sys.modules["dataclasses"].fields(value)}
     if hasattr(kind, "__attrs_attrs__"):
-        return {field.name: getattr(value, field.name) for field in kind.__attrs_attrs__ if field.repr}
+        return {field.name: getattr(value, field.name, None) for field in kind.__attrs_attrs__ if field.repr}
     if kind is type(sys.implementation):  # SimpleNamespace
         return vars(value)
     return value
+
+
+def _model_fields(model: Any) -> object:
+    kind = type(model)
+    config = getattr(kind, "model_config", None) or getattr(kind, "__pydantic_config__", {})
+    dump = getattr(kind, "model_dump", kind.__pydantic_serializer__.to_python)
+    by_alias = config.get("serialize_by_alias", True)
+    # With fallback, which came in pydantic 2.11, a type that it does not know leaves the other fields as they were.
+    for options in ({"fallback": Converter(typed=True).convert}, {}):
+        try:
+            return dump(model, mode="json", by_alias=by_alias, **options)
+        except (ValueError, TypeError):
+            continue
+    return dump(model, mode="python", by_alias=by_alias)  # it holds bytes that are no text, or pandas.NaT
 
 
 def _contents(value: Any) -> object:
@@ -142,8 +152,11 @@ def _contents(value: Any) -> object:
     if isinstance(value, (_abc.Sequence, _abc.Set, _abc.ValuesView, _abc.Iterator)):
         return list(value)
     kind, text = type(value), str(value)
-    if text.startswith("<") and " at 0x" in text and text == repr(value):
+    is_function = text.startswith(("<function ", "<bound method ", "<built-in "))
+    if text.startswith("<") and (is_function or " at 0x" in text) and text == repr(value):
         advice = "await it" if hasattr(kind, "__await__") else "return its data as a dict or a dataclass"
+        if is_function:
+            advice = "call it"
         problem = f"its result holds a value of type {kind.__qualname__}, which has no JSON form"
         raise ToolError(f"the tool ran, but {problem}; {advice}")
     return text
