@@ -137,6 +137,8 @@ func explainUnknownTool(h *host.Host, name string, err error) error {
 		return fmt.Errorf("%s is not offered: --tools or the tools setting chooses only %s", name, strings.Join(h.Settings().Tools, ", "))
 	case name == "run_command":
 		return errors.New("run_command is switched off; add --allow-shell")
+	case strings.Contains(name, "__") && len(h.Servers()) > 0:
+		return fmt.Errorf("%w\n'jaigent servers list' shows each server's tools or error", err)
 	}
 	return fmt.Errorf("%w\n'jaigent tools' lists the tools, and 'jaigent plugins new NAME' starts one", err)
 }

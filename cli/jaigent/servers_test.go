@@ -157,6 +157,20 @@ func TestServersOverHTTP(t *testing.T) {
 	}
 }
 
+func TestAnAddressThatIsNoServer(t *testing.T) {
+	t.Parallel()
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "text/html")
+		w.WriteHeader(map[string]int{"/home": 200, "/sse": 405, "/down": 502}[r.URL.Path])
+	}))
+	defer site.Close()
+	u := newUser(t)
+	for _, name := range []string{"home", "sse", "down"} {
+		u.ok("servers", "add", name, "--url", site.URL+"/"+name)
+	}
+	mcpContains(t, u.ok("servers"), "it answers with a web page", "HTTP 405 (Method Not Allowed); check the address", "HTTP 502 (Bad Gateway)")
+}
+
 func TestServerAddKeepsTheActivePythonEnvironment(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)

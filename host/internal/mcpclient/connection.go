@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"strconv"
 	"sync"
@@ -23,6 +24,7 @@ const (
 	// request that the later protocols open with.
 	handshakeVersion = "2025-11-25"
 	maxTools         = 10_000
+	maxErrorData     = 1000
 	// idleTime is how long an HTTP session is taken to be alive without asking.
 	idleTime = time.Second
 	// cancelTime lets the SDK send a cancellation, which it does in the background.
@@ -64,8 +66,9 @@ func connectWith(ctx context.Context, cfg Config, name string, l launch, version
 	c := &connection{launch: l, hangUp: hangUp, ended: make(chan struct{})}
 	logger := cfg.Logger.With("server", name)
 	var transport mcp.Transport
+	var httpFault atomic.Value // a string
 	if l.URL != "" {
-		transport = httpTransport(sockets, l)
+		transport = httpTransport(sockets, l, func(resp *http.Response) { httpFault.Store(openingFault(resp)) })
 	} else {
 		cfg.BeforeCommand()
 		var err error
@@ -91,9 +94,13 @@ func connectWith(ctx context.Context, cfg Config, name string, l launch, version
 		return client.Connect(ctx, transport, &mcp.ClientSessionOptions{ProtocolVersion: version})
 	})
 	if err != nil {
-		if refusal := answerIn(err); refusal != nil && version != "" {
+		fault, _ := httpFault.Load().(string)
+		switch refusal := answerIn(err); {
+		case refusal != nil && version != "":
 			err = errHandshakeRefused
-		} else {
+		case refusal == nil && fault != "" && ctx.Err() == nil:
+			err = errors.New(fault)
+		default:
 			err = c.explain(ctx, err)
 		}
 		c.close(true)
@@ -129,7 +136,11 @@ func (c *connection) explain(ctx context.Context, err error) error {
 	case ctx.Err() != nil:
 		text = context.Cause(ctx).Error()
 	case answer != nil:
-		return errors.New(c.launch.redact(fmt.Sprintf("%s (error %d)", answer.Message, answer.Code)))
+		text = c.launch.redact(fmt.Sprintf("%s (error %d)", answer.Message, answer.Code))
+		if data := string(answer.Data); data != "" && data != "null" && data != `""` {
+			text += ": " + clip.Brief(c.launch.redact(data), maxErrorData)
+		}
+		return errors.New(text)
 	case errors.Is(err, errTooLarge):
 		text = errTooLarge.Error()
 	case c.process != nil && closesWithin(c.process.drained, gracePeriod):

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -33,39 +32,6 @@ func convertTool(server string, remote *mcp.Tool, trustHints bool) registry.Tool
 		tool.Hints = registry.Hints{Idempotent: &hints.IdempotentHint, Destructive: hints.DestructiveHint, OpenWorld: hints.OpenWorldHint}
 	}
 	return tool
-}
-
-func convertSchema(schema any) json.RawMessage {
-	if schema == nil {
-		return nil
-	}
-	text, _ := jsontext.Marshal(withoutForeignPatterns(schema)) // it came from JSON
-	return text
-}
-
-// withoutForeignPatterns leaves to the server each pattern that Go cannot
-// compile, such as the look-ahead that Zod writes for an email address.
-func withoutForeignPatterns(node any) any {
-	switch node := node.(type) {
-	case []any:
-		kept := make([]any, len(node))
-		for i, child := range node {
-			kept[i] = withoutForeignPatterns(child)
-		}
-		return kept
-	case map[string]any:
-		kept := make(map[string]any, len(node))
-		for key, child := range node {
-			if pattern, isText := child.(string); isText && key == "pattern" {
-				if _, err := regexp.Compile(pattern); err != nil {
-					continue
-				}
-			}
-			kept[key] = withoutForeignPatterns(child)
-		}
-		return kept
-	}
-	return node
 }
 
 func convertResult(remote *mcp.CallToolResult) registry.Result {

@@ -3,6 +3,7 @@ package mcpclient
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net"
 	"net/http"
 	"net/url"
@@ -11,8 +12,9 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// httpTransport reaches l.URL until ctx ends, which closes its sockets.
-func httpTransport(ctx context.Context, l launch) mcp.Transport {
+// httpTransport reaches l.URL until ctx ends, which closes its sockets. answered
+// is told of each response to a message.
+func httpTransport(ctx context.Context, l launch, answered func(*http.Response)) mcp.Transport {
 	base := &http.Transport{
 		Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: 16,
 		DialContext: func(_ context.Context, network, address string) (net.Conn, error) {
@@ -23,7 +25,7 @@ func httpTransport(ctx context.Context, l launch) mcp.Transport {
 			return boundConn{conn, context.AfterFunc(ctx, func() { conn.Close() })}, nil
 		},
 	}
-	client := &http.Client{Transport: headerTransport{base, l.Headers}, CheckRedirect: checkRedirect}
+	client := &http.Client{Transport: headerTransport{base, l.Headers, answered}, CheckRedirect: checkRedirect}
 	return &mcp.StreamableClientTransport{Endpoint: l.URL, HTTPClient: client, MaxEventSize: maxMessage}
 }
 
@@ -53,8 +55,9 @@ func checkRedirect(req *http.Request, via []*http.Request) error {
 
 // A headerTransport adds an entry's headers, and explains a refusal of them.
 type headerTransport struct {
-	base    http.RoundTripper
-	headers map[string]string
+	base     http.RoundTripper
+	headers  map[string]string
+	answered func(*http.Response)
 }
 
 func (t headerTransport) RoundTrip(req *http.Request) (*http.Response, error) {
@@ -65,8 +68,11 @@ func (t headerTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 		}
 	}
 	resp, err := t.base.RoundTrip(req)
-	if err != nil || resp.StatusCode != http.StatusUnauthorized || req.Method != http.MethodPost {
+	if err != nil || req.Method != http.MethodPost {
 		return resp, err
+	}
+	if t.answered(resp); resp.StatusCode != http.StatusUnauthorized {
+		return resp, nil
 	}
 	resp.Body.Close()
 	const advice = `jaigent does not support OAuth, so give it a token in the entry's "headers", such as "Authorization": "Bearer ${TOKEN}"`
@@ -77,4 +83,21 @@ func (t headerTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, errors.New("it asks for OAuth (HTTP 401); " + advice)
 	}
 	return nil, errors.New("it asks for credentials (HTTP 401); " + advice)
+}
+
+// openingFault says what is wrong with an address that gave this response to the
+// first message, or returns "".
+func openingFault(resp *http.Response) string {
+	status := fmt.Sprintf("it answers HTTP %d (%s)", resp.StatusCode, http.StatusText(resp.StatusCode))
+	switch code := resp.StatusCode; {
+	case code == http.StatusNotFound, code == http.StatusMethodNotAllowed:
+		return status + "; check the address, which usually ends in /mcp, since the older HTTP+SSE transport is not supported"
+	case code == http.StatusForbidden:
+		return status + `; check the entry's "headers"`
+	case code >= http.StatusInternalServerError:
+		return status
+	case code == http.StatusOK && strings.HasPrefix(resp.Header.Get("Content-Type"), "text/html"):
+		return "it answers with a web page; check the address, which usually ends in /mcp"
+	}
+	return ""
 }
