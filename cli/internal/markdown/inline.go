@@ -65,6 +65,10 @@ func (p *inlineParser) next(at int) int {
 	case '`':
 		return at + p.codeSpan(rest)
 	case '*', '_', '~':
+		if name := specialName(rest); name != "" {
+			p.add(name, 0)
+			return at + len(name)
+		}
 		marks := leadingRun(rest)
 		p.delimiter(at, marks)
 		return at + len(marks)
@@ -84,6 +88,17 @@ func (p *inlineParser) next(at int) int {
 }
 
 func leadingRun(text string) string { return text[:len(text)-len(strings.TrimLeft(text, text[:1]))] }
+
+// specialName returns the name such as Python's __main__ that text starts with, if any.
+func specialName(text string) string {
+	const longest = 40
+	inside, opened := strings.CutPrefix(text[:min(len(text), longest)], "__")
+	name, _, closed := strings.Cut(inside, "__")
+	if !opened || !closed || name == "" || name[0] == '_' || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz_") != "" {
+		return ""
+	}
+	return "__" + name + "__"
+}
 
 // codeSpan returns the length of what it has read.
 func (p *inlineParser) codeSpan(rest string) int {

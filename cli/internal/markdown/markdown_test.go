@@ -16,6 +16,7 @@ func TestRender(t *testing.T) {
 		"#hashtag":                                "#hashtag\n",
 		"**a** *b* ***c*** _d_":                   "a b c d\n",
 		"**a *b*** **c":                           "a b **c\n",
+		"__post_init__ __a b__":                   "__post_init__ a b\n",
 		"a*b*c 2 * 3 * 4":                         "a*b*c 2 * 3 * 4\n",
 		"__init__.py a_b_c":                       "__init__.py a_b_c\n",
 		"src/**/*.go */*":                         "src/**/*.go */*\n",
