@@ -7,6 +7,7 @@
 package frontmatter
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -46,24 +47,12 @@ func Head(r io.Reader) (Document, error) {
 	return doc, err
 }
 
-// UserOnly is Head for a caller that wants only that field. It parses no front
-// matter that does not spell the key, which spares most files.
-func UserOnly(r io.Reader) (Document, error) {
-	text := newLines(r)
-	open := skipFiller(text, 0)
-	first, _ := text.at(open)
-	if strings.TrimSpace(first) != "---" {
-		return Document{}, text.err
-	}
-	stop := text.find(open+1, func(line string) bool {
-		key, _, _ := strings.Cut(line, ":")
-		return closes(first, line) || normalKey(key) == userOnlyKey
-	})
-	if line, found := text.at(stop); !found || closes(first, line) {
-		return Document{}, text.err
-	}
-	doc, _, err := head(text)
-	return doc, err
+// MayBeUserOnly reports false if the first bytes of a file show that it does not
+// set UserOnly: they hold its whole front matter, which does not spell the key.
+func MayBeUserOnly(start []byte) bool {
+	matter, opens := bytes.CutPrefix(start, []byte("---"))
+	matter, _, closed := bytes.Cut(matter, []byte("\n---\n"))
+	return !opens || !closed || bytes.Contains(bytes.ToLower(matter), []byte("invocation"))
 }
 
 // closes reports whether line ends the front matter that first opens. A deeper

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"jaigent/host/internal/frontmatter"
 	"jaigent/registry"
@@ -48,8 +49,18 @@ func (s *Shelf) pathNames() (names []string) {
 	return slices.Compact(names)
 }
 
+// isUserOnly runs for every skill at every start. So it first looks at the
+// file's beginning with three system calls, where an os.File would make eight.
 func isUserOnly(path string) bool {
-	doc, _ := readDocument(path, frontmatter.UserOnly) // List reports a file that cannot be read
+	if fd, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_NONBLOCK|syscall.O_CLOEXEC, 0); err == nil {
+		var start [1024]byte
+		n, _ := syscall.Read(fd, start[:])
+		_ = syscall.Close(fd)
+		if !frontmatter.MayBeUserOnly(start[:max(n, 0)]) {
+			return false
+		}
+	}
+	doc, _ := readDocument(path, frontmatter.Head) // List reports a file that cannot be read
 	return doc.UserOnly
 }
 

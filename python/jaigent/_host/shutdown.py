@@ -111,10 +111,21 @@ def _collect_stopped() -> None:
     while True:
         began = time.monotonic()
         _finalise(_find(_IOBase))
+        _return_free_memory()
         time.sleep(10 * (time.monotonic() - began))
         _collecting.release()
         if not (_stopped and _collecting.acquire(blocking=False)):
             return
+
+
+def _return_free_memory() -> None:
+    """glibc keeps what each thread has freed, and every reload brings a new thread."""
+    try:
+        import ctypes
+
+        ctypes.CDLL(None).malloc_trim(0)
+    except (ImportError, AttributeError):
+        return  # another C library
 
 
 def finish() -> None:
