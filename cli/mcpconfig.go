@@ -87,7 +87,7 @@ func (a *app) printMCPConfig(settings host.Settings, f mcpFlags, name string) er
 		a.notify(fmt.Sprintf("%s: add this to %s.", client.title, client.file))
 	}
 	if f.address != "" && len(f.policy.Args()) > 0 {
-		a.notify("The client only connects; give --tools, --allow, --deny and --audit to the server when you start it.")
+		a.notify("The client only connects; give --tools, --allow, --deny, --audit and --sandbox to the server when you start it.")
 	}
 	if f.auth {
 		a.notify("Start it with JAIGENT_MCP_KEY set to a key from 'jaigent keys new'.")

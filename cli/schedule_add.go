@@ -33,9 +33,9 @@ func (a *app) scheduleAddCommand() *cobra.Command {
 		Use:   "add PROMPT --every INTERVAL",
 		Short: "Add a task",
 		Long: `Add a task. It remembers the workspace, provider, base URL, model, time zone and Python
-of this command, and its --budget, --max-steps, --allow-shell, --tools, --allow, --deny
-and --audit, but never a key. Nobody is there to ask, so every tool call is approved
-unless a rule denies it.
+of this command, and its --budget, --max-steps, --allow-shell, --tools, --allow, --deny,
+--audit and --sandbox, but never a key. Nobody is there to ask, so every tool call is
+approved unless a rule denies it.
 
 INTERVAL is 30m, "every 2h", hourly, daily, "daily at 09:00", weekly, "weekly on monday
 at 09:00", "weekdays at 6pm" or five cron fields.`,
