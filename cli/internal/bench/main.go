@@ -24,6 +24,7 @@ type suite struct {
 var suites = []suite{
 	{"call", benchCall},
 	{"mcp", benchMCP},
+	{"standin", benchStandIn},
 	{"wait", benchWait},
 	{"sandbox", benchSandbox},
 	{"scale", benchScale},
