@@ -10,10 +10,9 @@ The connection comes from the usual PGHOST, PGUSER and PGDATABASE variables.
 from collections.abc import AsyncIterator
 from typing import Any
 
+from jaigent import Context, lifespan, tool
 from psycopg.rows import dict_row
 from psycopg_pool import AsyncConnectionPool
-
-from jaigent import Context, lifespan, tool
 
 
 @lifespan
