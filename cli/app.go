@@ -9,7 +9,6 @@ import (
 	"sync"
 
 	"github.com/hashicorp/go-hclog"
-	"github.com/spf13/cobra"
 
 	"jaigent/cli/internal/policy"
 	"jaigent/cli/internal/terminal"
@@ -63,22 +62,14 @@ func (a *app) openFace(ctx context.Context, settings host.Settings, face policy.
 	return policy.Open(ctx, settings, face)
 }
 
-// openFor opens the host for the user's own shell, which needs no approval.
-// Any command but call needs the tools of every MCP server.
-func (a *app) openFor(cmd *cobra.Command) (*host.Host, error) {
+// openForShell opens the host for the user's own shell, which needs no approval.
+// It starts no MCP server.
+func (a *app) openForShell(ctx context.Context) (*host.Host, error) {
 	settings, err := a.settings()
 	if err != nil {
 		return nil, err
 	}
-	h, err := a.openFace(cmd.Context(), settings, policy.Face{Caller: registry.Caller{Name: policy.Shell}})
-	if err != nil || cmd.Name() == "call" {
-		return h, err
-	}
-	if err := h.StartServers(cmd.Context()); err != nil {
-		h.Close()
-		return nil, err
-	}
-	return h, nil
+	return a.openFace(ctx, settings, policy.Face{Caller: registry.Caller{Name: policy.Shell}})
 }
 
 // watchHost reloads h as its files are saved, until ctx ends or stop is called.

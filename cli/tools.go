@@ -34,11 +34,14 @@ func (a *app) toolsListCommand() *cobra.Command {
 		Example: "  jaigent tools list --json",
 		Args:    takes(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			h, err := a.openFor(cmd)
+			h, err := a.openForShell(cmd.Context())
 			if err != nil {
 				return err
 			}
 			defer h.Close()
+			if err := h.StartServers(cmd.Context()); err != nil {
+				return err
+			}
 			tools := h.Registry().Tools()
 			if !asJSON {
 				return a.printTools(tools)
@@ -110,7 +113,7 @@ func (a *app) callTool(cmd *cobra.Command, name string, pairs []string, argsJSON
 	}
 	cmd.SetContext(a.withDebugger(cmd.Context()))
 
-	h, err := a.openFor(cmd)
+	h, err := a.openForShell(cmd.Context())
 	if err != nil {
 		return err
 	}

@@ -280,3 +280,12 @@ func TestScreenOfRun(t *testing.T) {
 		p.shows("run", "ended 0")
 	})
 }
+
+func TestScreenShowsTitles(t *testing.T) {
+	atBothWidths(t, func(p *pane) {
+		p.write(".jaigent/plugins/ci.py", "from jaigent import tool\n@tool(title='Check the build', read_only=True)\ndef ci(branch: str): return 'green'\n")
+		p.withModel("openai", calling("ci", `{"branch":"main"}`), saying("Fine."))
+		p.start(`jaigent chat go`)
+		p.await("✓ Check the build branch: main")
+	})
+}

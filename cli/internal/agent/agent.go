@@ -70,7 +70,7 @@ type Events struct {
 	// so is not the answer. Text has had it already.
 	Remark func(text string)
 	// ToolStart and ToolEnd bracket each call. Parallel calls end in any order.
-	ToolStart func(call provider.Call)
+	ToolStart func(call provider.Call, title string)
 	ToolEnd   func(step Step)
 	// Progress receives a running tool's log messages and progress reports.
 	Progress func(call provider.Call, message string)
@@ -85,6 +85,7 @@ type Events struct {
 // A Step is one tool call and its outcome.
 type Step struct {
 	Call     provider.Call
+	Title    string // the tool's name for people, if it has one
 	OK       bool
 	Output   string // as the model reads it
 	Duration time.Duration

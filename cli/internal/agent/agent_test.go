@@ -242,7 +242,7 @@ func TestActivityIsReported(t *testing.T) {
 		result := mustRun(t, a, Turn{Prompt: "go", Events: Events{
 			Reasoning: func(string) { seen = append(seen, "reasoning") },
 			Composing: func(tool string, n int) { seen, size = append(seen, "composing "+tool), n },
-			ToolStart: func(provider.Call) { seen = append(seen, "running") },
+			ToolStart: func(provider.Call, string) { seen = append(seen, "running") },
 		}})
 		if !strings.HasPrefix(strings.Join(slices.Compact(seen), ", "), "reasoning, composing echo, running") || size != len(`{"n":0}`) {
 			t.Errorf("saw %q, and %d bytes", seen, size)

@@ -57,15 +57,16 @@ func (r *run) callTools(ctx context.Context, m provider.Message) {
 }
 
 func (r *run) callTool(ctx context.Context, call provider.Call) (provider.Message, *Step) {
+	title := r.titleOf(call.Name)
 	r.emit(func(e Events) {
 		if e.ToolStart != nil {
-			e.ToolStart(call)
+			e.ToolStart(call, title)
 		}
 	})
 	start := time.Now()
 	// The result describes an unknown tool and a cancelled call too.
 	result, _ := r.registryFor(call.Name).Call(registry.WithObserver(ctx, r.observer(call)), call.Name, json.RawMessage(call.Arguments))
-	step := Step{Call: call, OK: !result.IsError, Output: result.ForModel(), Duration: time.Since(start)}
+	step := Step{Call: call, Title: title, OK: !result.IsError, Output: result.ForModel(), Duration: time.Since(start)}
 	r.emit(func(e Events) {
 		if e.ToolEnd != nil {
 			e.ToolEnd(step)
@@ -82,6 +83,20 @@ func (r *run) callTool(ctx context.Context, call provider.Call) (provider.Messag
 		}
 	}
 	return m, &step
+}
+
+// titleOf returns a tool's title. That of an MCP server's tool follows the
+// server's name, so that it cannot pass for a built-in.
+func (r *run) titleOf(name string) string {
+	tools := r.Registry.Tools() // Lookup could start a server
+	i := slices.IndexFunc(tools, func(tool registry.Tool) bool { return tool.Name == name })
+	if i < 0 || tools[i].Title == "" {
+		return ""
+	}
+	if server, ok := strings.CutPrefix(tools[i].Source, "mcp:"); ok {
+		return server + ": " + tools[i].Title
+	}
+	return tools[i].Title
 }
 
 func (r *run) observer(call provider.Call) registry.Observer {

@@ -35,7 +35,7 @@ func (s *stream) events() agent.Events {
 				s.gap = "\n\n"
 			})
 		},
-		ToolStart: func(provider.Call) { s.send(s.ping) },
+		ToolStart: func(provider.Call, string) { s.send(s.ping) },
 	}
 }
 

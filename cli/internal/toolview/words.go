@@ -16,11 +16,12 @@ import (
 const longestValue = 1000
 
 // Title says what a call does, on one line: "Read" and "notes.txt". For a tool
-// that it does not know, that is the name and the arguments.
-func Title(name, arguments string) (verb, object string) {
+// that it does not know, that is the tool's title, or else its name, and the arguments.
+func Title(name, title, arguments string) (verb, object string) {
+	label := terminal.Line(cmp.Or(title, name))
 	var fields map[string]json.RawMessage
 	if json.Unmarshal([]byte(arguments), &fields) != nil {
-		return terminal.Line(name), terminal.Line(clip.Brief(arguments, longestValue))
+		return label, terminal.Line(clip.Brief(arguments, longestValue))
 	}
 	field := func(key string) string {
 		value := string(fields[key])
@@ -60,7 +61,7 @@ func Title(name, arguments string) (verb, object string) {
 	for _, key := range slices.Sorted(maps.Keys(fields)) {
 		pairs = append(pairs, terminal.Line(key)+": "+field(key))
 	}
-	return cmp.Or(gitVerbs[name], terminal.Line(name)), strings.Join(pairs, ", ")
+	return cmp.Or(gitVerbs[name], label), strings.Join(pairs, ", ")
 }
 
 var gitVerbs = map[string]string{

@@ -16,7 +16,7 @@ func TestTitle(t *testing.T) {
 		{"read_file", `{"file":"a"}`, "read_file file: a"},
 		{"x\x1b", `{"cut`, `x␛ {"cut`},
 	} {
-		if verb, object := Title(c[0], c[1]); verb+" "+object != c[2] {
+		if verb, object := Title(c[0], "", c[1]); verb+" "+object != c[2] {
 			t.Errorf("%q gave %q, %q", c, verb, object)
 		}
 	}

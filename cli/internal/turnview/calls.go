@@ -35,10 +35,10 @@ func (v *View) running(call provider.Call) int {
 	return slices.IndexFunc(v.calls, func(r *runningCall) bool { return r.call == call })
 }
 
-func (v *View) toolStart(call provider.Call) {
+func (v *View) toolStart(call provider.Call, title string) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	verb, object := toolview.Title(call.Name, call.Arguments)
+	verb, object := toolview.Title(call.Name, title, call.Arguments)
 	v.calls = append(v.calls, &runningCall{activity{label: strings.TrimSpace(verb + " " + object), since: time.Now()}, call})
 	if v.logging() {
 		v.print(v.out.Stderr, terminal.Line("→ "+call.Name+" "+v.shorten(call.Arguments, valueChars))+"\n")
@@ -122,7 +122,7 @@ func (v *View) outcomeLines(step agent.Step, outcome toolview.Outcome, elapsed t
 	if elapsed >= time.Second {
 		summary = strings.TrimPrefix(summary+" · "+elapsed.Round(time.Second).String(), " · ")
 	}
-	verb, object := toolview.Title(step.Call.Name, step.Call.Arguments)
+	verb, object := toolview.Title(step.Call.Name, step.Title, step.Call.Arguments)
 	rows := style.Wrap(width-2, terminal.Span{Text: clip.Brief(verb, valueChars), Look: terminal.Bold}, terminal.Span{Text: " " + v.shorten(object, valueChars)})
 	lines := mark + " " + strings.Join(rows, "\n  ")
 	switch {
