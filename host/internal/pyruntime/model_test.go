@@ -92,11 +92,11 @@ func (m *mix) run(l *lab) {
 		}
 		tool := m.tool(allPlugins)
 		s := m.script(tool, 0)
-		switch roll := m.IntN(10); {
-		case roll == 0:
+		switch m.IntN(10) {
+		case 0:
 			plugin, _, _ := strings.Cut(tool, "_")
 			l.reload(plugin)
-		case roll == 1:
+		case 1:
 			ctx, leave := context.WithCancel(l.t.Context())
 			time.AfterFunc(m.duration(second), leave)
 			all = append(all, l.beginIn(ctx, tool, s.Name, s.Steps...))

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from asyncio import Task
     from collections.abc import Callable
 
-    from jaigent._host.importer import Source
+    from jaigent._host.source import Source
 
 #: Go needs several times the size of a result to pass it on.
 _COPIES = 8

@@ -18,9 +18,9 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-    from jaigent._host.importer import Source
     from jaigent._host.loop import Loop
     from jaigent._host.pool import Pool
+    from jaigent._host.source import Source
 
 
 def is_async(value: object) -> bool:

@@ -3,10 +3,11 @@
 import asyncio
 import sys
 import time
+from collections.abc import Callable
 from typing import Any
 
 server: Any = None
-tool: Any
+tool: Callable[[Callable[..., Any]], object]
 options: dict[str, Any] = {}
 if __name__ != "__main__":
     import jaigent
