@@ -57,7 +57,13 @@ func normalise(source []byte) string {
 }
 
 // ourTable matches a comment that starts the tool.jaigent table, in any of
-// TOML's spellings, for headers that cannot be parsed.
+// TOML's spellings, for headers that cannot be parsed. A key named jaigent counts
+// only below a [tool] heading, since a line of prose can start with that word.
 var ourTable = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)^[ \t]*#[ \t\["']*(tool[ \t"']*(\.|=[ \t]*\{)[ \t"']*jaigent\b|jaigent[ \t"']*[.=])`)
+	const (
+		comment   = `^[ \t]*#[ \t\["']*`
+		together  = `tool[ \t"']*(\.|=[ \t]*\{)[ \t"']*jaigent\b`
+		underTool = `tool[ \t"']*\](?s:.*)` + comment + `jaigent[ \t"']*[.=]`
+	)
+	return regexp.MustCompile(`(?m)` + comment + `(` + together + `|` + underTool + `)`)
 })

@@ -103,3 +103,17 @@ func TestDamageIsNeverSilent(t *testing.T) {
 		}
 	}
 }
+
+func TestProseIsNoTable(t *testing.T) {
+	const broken = "# /// script\n# dependencies = [\n"
+	for rest, ours := range map[string]bool{
+		"# ///\n# This file is loaded by\n# jaigent.\n": false,
+		"# ///\n# jaigent.tool makes a tool\n":          false,
+		"# [tool]\n# jaigent.isolate = true\n# ///\n":   true,
+		"# [tool]\n# a = 1\n# jaigent = {}\n# ///\n":    true,
+	} {
+		if _, err := Parse([]byte(broken + rest)); (err != nil) != ours {
+			t.Errorf("%q: got %v", rest, err)
+		}
+	}
+}
