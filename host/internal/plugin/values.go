@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -181,9 +182,31 @@ func hider(secrets []string) func(string) string {
 	if len(secrets) == 0 {
 		return nil
 	}
-	var pairs []string
-	for _, secret := range slices.SortedFunc(slices.Values(secrets), func(a, b string) int { return len(b) - len(a) }) {
-		pairs = append(pairs, secret, "[hidden]")
+	var forms, pairs []string
+	for _, secret := range secrets {
+		forms = append(forms, spellings(secret)...)
+	}
+	slices.SortFunc(forms, func(a, b string) int { return len(b) - len(a) })
+	for _, form := range forms {
+		pairs = append(pairs, form, "[hidden]")
 	}
 	return strings.NewReplacer(pairs...).Replace
+}
+
+// spellings returns a secret and each of its lines as errors show them: as they
+// are, in quotes, and in a URL.
+func spellings(secret string) (forms []string) {
+	escape := strings.NewReplacer(`\`, `\\`, "\n", `\n`, "\r", `\r`, "\t", `\t`)
+	for _, text := range append(strings.Split(secret, "\n"), secret) {
+		if text = strings.TrimSpace(text); len(text) < leastHidden {
+			continue
+		}
+		quoted, query := escape.Replace(text), url.QueryEscape(text)
+		path := strings.ReplaceAll(query, "+", "%20")
+		forms = append(forms, text,
+			quoted, strings.ReplaceAll(quoted, `'`, `\'`), strings.ReplaceAll(quoted, `"`, `\"`),
+			query, path, strings.ReplaceAll(path, "%2F", "/"))
+	}
+	slices.Sort(forms)
+	return slices.Compact(append(forms, secret))
 }
