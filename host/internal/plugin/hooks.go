@@ -44,10 +44,12 @@ func (s *Set) readHooks() {
 	s.hooks.records, s.hooks.unreadable = records, err != nil
 }
 
-// covered returns the globs of the tools that f's hooks covered.
+// covered returns the globs of the tools that f's hooks covered. Hooks that are
+// not on record cover every tool if the record is lost, or if the sandbox may be
+// what keeps their plugin from loading.
 func (s *Set) covered(f File) []string {
 	globs := s.hooks.records[f.Path].Globs
-	if len(globs) == 0 && s.hooks.unreadable && namesHooks(f) {
+	if len(globs) == 0 && (s.hooks.unreadable || s.cfg.Sandbox) && namesHooks(f) {
 		return []string{"*"}
 	}
 	return globs
@@ -119,6 +121,14 @@ func (s *Set) blockPassedOver(files []File, untrusted map[string]error, unlisted
 		if cause != nil {
 			sources = append(sources, s.cfg.show(path))
 			s.registry.Block(s.cfg.show(path), record.Globs, cause)
+		}
+	}
+	for _, f := range files {
+		cause, source := untrusted[f.Path], s.cfg.show(f.Path)
+		onlyInSandbox := cause != nil && s.cfg.Trust != IfRecorded && s.cfg.needsRecord(f)
+		if onlyInSandbox && !slices.Contains(sources, source) {
+			sources = append(sources, source)
+			s.registry.Block(source, s.covered(f), cause)
 		}
 	}
 	stale = slices.DeleteFunc(s.hooks.passedOver, func(source string) bool { return slices.Contains(sources, source) })
