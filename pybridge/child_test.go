@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math/rand/v2"
+	"os/exec"
 	"slices"
+	"strings"
 	"testing"
 	"testing/iotest"
 )
@@ -35,6 +37,27 @@ func TestACutStreamGivesOnlyWholeMessages(t *testing.T) {
 		if got := received(stream[:rng.IntN(len(stream))]); len(got) >= len(sent) || !slices.EqualFunc(got, sent[:len(got)], bytes.Equal) {
 			t.Fatal("a cut stream gave a damaged message")
 		}
+	}
+}
+
+func TestAChildThatReadsNothingIsEnded(t *testing.T) {
+	python, err := exec.LookPath("python3")
+	if err != nil {
+		t.Skip(err)
+	}
+	const limit = 1 << 20
+	session, err := Spawn(Interpreter{Executable: python}, Program{
+		Code: func() []byte { return []byte("#\nimport time; time.sleep(30)") }, Receive: func([]byte) {}, MaxMessage: limit,
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer session.Kill()
+	for range unreadFactor + 2 {
+		session.Post(0, nil, make([]byte, limit))
+	}
+	if err := session.Wait(); !strings.Contains(err.Error(), "more than 4 MiB unread") {
+		t.Errorf("it ended with: %v", err)
 	}
 }
 
