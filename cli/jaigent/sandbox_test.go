@@ -195,6 +195,7 @@ func TestAConfinedPluginsBadMessagesEndOnlyItself(t *testing.T) {
 		{`link.send(b"nonsense"); time.sleep(60)`, "wrote to jaigent's own channel"},
 		{`os.write(4, (65 << 20).to_bytes(8, "little")); time.sleep(60)`, "limit of 64 MiB"},
 		{`[link.send(b"lifespan %d %d 0 0\n" % (2 * n + 1001, box)) for n in range(5000)]; time.sleep(60)`, "the most for a confined plugin"},
+		{`[link.send(b'call %d %d 0 0\n{"name": "run", "arguments": {"code": ""}}' % (2 * n + 1001, box)) for n in range(9000)]; time.sleep(60)`, "requests or 128 MiB waiting"},
 		// Answers and requests in the name of other calls and plugins.
 		{`[link.send(b"died %d\n" % n) for n in range(200) if n != box]`, "done"},
 		{`[link.send(b'call %d %d %d 0\n{"name": "count"}' % (2 * n + 1001, n, n)) for n in range(200)]; r = [link.receive(2 * n + 1001) for n in range(200)][box]`, "may not call"},
@@ -207,5 +208,32 @@ ctx.registry.call("count", {})`, "may not call"},
 	} {
 		s.evaluates(c[0], c[1])
 		s.want("count", "{}", fmt.Sprint(i+1))
+	}
+}
+
+func TestAFailedReloadKeepsNoRightThatWasWithdrawn(t *testing.T) {
+	t.Parallel()
+	needsConfinement(t)
+	const path, writer = ".jaigent/plugins/probe.py", permissionsTable + `write = ["out"]`
+	for name, c := range map[string]struct{ before, file, header, code string }{
+		"newly confined":    {"", path, permissionsTable, `open("out/a.txt")` + evaluator},
+		"a refused grant":   {"", path, permissionsTable + `write = ["."]`, evaluator},
+		"fewer permissions": {writer, path, permissionsTable, "1 / 0"},
+		"fewer variables":   {"[tool.jaigent]\nenv = [\"TOKEN\"]", path, "", "1 / 0"},
+		"another's paths":   {writer, ".jaigent/plugins/other.py", "[tool.jaigent]\npaths = [\"out\"]", "@tool\ndef other(): return 1"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			u := newUser(t, "TOKEN=x")
+			u.write("out/a.txt", "")
+			u.write(path, withHeader(c.before, evaluator))
+			s := mcpStart(t, u.command("mcp"))
+			s.evaluates("", "done")
+			u.write(path, withHeader(c.before, "(")) // a mistake alone withdraws nothing
+			eventually(t, "the mistake is reported", func() bool { return strings.Contains(s.stderr(), "last good version stays") })
+			s.evaluates("", "done")
+			u.write(c.file, withHeader(c.header, c.code))
+			eventually(t, "the tool goes", func() bool { return strings.Contains(s.call("run", `{"code": ""}`).line, "unknown tool") })
+		})
 	}
 }

@@ -3,6 +3,8 @@ package plugin
 import (
 	"context"
 	"fmt"
+	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -178,16 +180,33 @@ func (s *Set) record(f File, loaded *pyruntime.Plugin, failure *pyruntime.LoadEr
 		if e.inUse != nil {
 			e.inUse.Retire()
 		}
-		e.inUse, e.inUsePath = loaded, f.Path
+		e.inUse, e.inUseFile = loaded, f
 		s.toolsChanged.Store(true)
-	case e.inUsePath != f.Path || e.isLost() || f.setup.err != nil:
-		s.unload(f.key(), e) // only an earlier version of the same file may stand in, and not with a value that was withdrawn
+	case e.isLost() || !s.cfg.mayStandIn(e.inUseFile, f):
+		s.unload(f.key(), e)
 	}
 	e.file, e.failure, e.loadTime, e.importsSeen = f, failure, took, ""
 	if failure != nil {
 		e.importsSeen = f.setup.folders
 	}
 	return failure != nil && !repeated
+}
+
+// mayStandIn reports whether old may go on serving after f has failed to load. It
+// must be a version of the same file, and hold no right or value that was withdrawn.
+func (cfg Config) mayStandIn(old, f File) bool {
+	switch {
+	case old.Path != f.Path || f.setup.err != nil:
+		return false
+	case f.mistake != nil || f.problem != nil:
+		return true // nothing is known of what it asks for now
+	case !reflect.DeepEqual(cfg.permissions(old), cfg.permissions(f)),
+		!slices.Equal(old.header.Paths, f.header.Paths),
+		!slices.Equal(old.setup.variables, f.setup.variables):
+		return false
+	}
+	_, _, refusal := cfg.childFor(f)
+	return refusal == nil
 }
 
 func (s *Set) announce(f File) {

@@ -48,7 +48,7 @@ type entry struct {
 	importsSeen string // importsStamp, as of the last try
 
 	inUse     *pyruntime.Plugin // the version that serves calls, if any
-	inUsePath string
+	inUseFile File              // as that version was loaded
 }
 
 func (e *entry) isLost() bool { return e.inUse != nil && e.inUse.Status().Lost != nil }
@@ -136,6 +136,7 @@ func (e *entry) fill(cfg Config, info *Info) {
 	}
 	status := e.inUse.Status()
 	info.Warning = cfg.warning(e.file)
+	info.OwnProcess, info.Permissions = cfg.ownProcess(e.inUseFile), cfg.permissions(e.inUseFile)
 	info.Status, info.Tools, info.Hooks = Loaded, append(info.Tools, status.Tools...), status.Hooks
 	if status.Stuck != nil {
 		info.Error = status.Stuck.Error()
