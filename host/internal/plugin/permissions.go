@@ -2,6 +2,8 @@ package plugin
 
 import (
 	"fmt"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -64,7 +66,30 @@ func (cfg Config) grant(f File) (confine.Grant, error) {
 
 // closed returns the places that f may never write.
 func (cfg Config) closed(f File) []confine.Place {
-	return slices.Concat(cfg.Protected().Closed(), f.setup.othersPaths)
+	places := slices.Concat(cfg.Protected().Closed(), f.setup.othersPaths)
+	for _, folder := range f.setup.othersPaths {
+		for _, link := range importableLinks(folder.Path) {
+			places = append(places, confine.Place{Path: link, What: folder.What})
+		}
+	}
+	return places
+}
+
+// importableLinks returns the links below dir that an import could follow, also
+// those to what does not exist yet.
+func importableLinks(dir string) (links []string) {
+	walk(dir+"/", func(path string, info fs.FileInfo) {
+		if !info.IsDir() {
+			return
+		}
+		entries, _ := os.ReadDir(path) // what cannot be listed cannot be imported
+		for _, entry := range entries {
+			if name := entry.Name(); entry.Type() == fs.ModeSymlink && (isCode(name) || !strings.Contains(name, ".")) {
+				links = append(links, filepath.Join(path, name))
+			}
+		}
+	})
+	return links
 }
 
 // othersPaths returns the folders that the plugins other than f import from.
