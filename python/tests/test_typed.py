@@ -114,6 +114,9 @@ class Evaluated(unittest.TestCase):
                 self.load(f"def f(x: {hint}): ...")
         with self.assertRaisesRegex(ToolError, "parameter 'rest'"):
             self.load("def f(*rest: int): ...")
+        if sys.version_info >= (3, 11):
+            with self.assertRaisesRegex(ToolError, "an unpacked part"):
+                self.load("def f(x: tuple[int, *tuple[str, ...]]): ...")
 
     def test_parameter_kinds_and_defaults(self):
         registry, names = self.load("""

@@ -47,6 +47,8 @@ def compile_compound(compiler: Compiler, hint: Any) -> Compiled | None:
     if not isinstance(origin, type):
         return None
     if origin is tuple and hasattr(hint, "__args__") and ... not in args:
+        if any(getattr(member, "__unpacked__", False) is True or special_form(member) == "Unpack" for member in args):
+            raise Unsupported("cannot describe a tuple with an unpacked part; take that part as a list of its own")
         return row([compiler.compile(member) for member in args if member != ()])
     if origin in _ARRAYS or origin is loaded("collections", "deque"):
         return _array(compiler, _ARRAYS.get(origin, origin), args[0] if args else object)
