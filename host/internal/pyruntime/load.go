@@ -146,6 +146,9 @@ func (l *Loading) Finish(ctx context.Context, limit time.Duration) (*Plugin, err
 		if c.stopping != nil {
 			failure.Place = c.stopping.place
 		}
+		if failure.File == "" { // it was stopped before Python had said where it was
+			_ = json.Unmarshal(c.answer.body, &failure.Place)
+		}
 		if p.loss != nil {
 			failure.Message += fmt.Sprint(" and it ", p.loss.reason)
 		}
