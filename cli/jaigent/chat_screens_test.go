@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -42,6 +43,13 @@ func atBothWidths(t *testing.T, test func(*pane)) {
 			}
 			p := &pane{newUser(t, "LANG=C.UTF-8", "JAIGENT_MODEL=demo"), tmux, filepath.Join(dir, "socket"), width}
 			t.Cleanup(func() {
+				// After a mere hang-up, a chat would still be saving itself while its home is removed.
+				panes, _ := exec.Command(tmux, "-S", p.socket, "list-panes", "-a", "-F", "#{pane_pid}").Output()
+				for _, pane := range strings.Fields(string(panes)) {
+					if group, err := strconv.Atoi(pane); err == nil && group > 1 {
+						_ = syscall.Kill(-group, syscall.SIGKILL)
+					}
+				}
 				_ = exec.Command(tmux, "-S", p.socket, "kill-server").Run()
 				_ = os.RemoveAll(dir)
 			})

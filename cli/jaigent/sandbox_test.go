@@ -86,7 +86,10 @@ func (u *user) asOrdinaryUser(cmd *exec.Cmd, python string) {
 func atEveryLevel(t *testing.T, test func(t *testing.T, u *user, start func(flags ...string) *mcpSession)) {
 	t.Parallel()
 	needsConfinement(t)
-	python := append(filepath.SplitList(os.Getenv("JAIGENT_TEST_PYTHONS")), testPython())[0]
+	python := testPython()
+	if prefix := os.Getenv("JAIGENT_TEST_DATA_LIBRARIES"); prefix != "" {
+		python = filepath.Join(prefix, "bin", "python")
+	}
 	for _, level := range []string{"", "2"} {
 		for _, ordinary := range []bool{false, true} {
 			if ordinary && os.Geteuid() != 0 {
@@ -163,8 +166,8 @@ func TestAConfinedPluginHasItsLibrariesAndItsNetwork(t *testing.T) {
 		s := start()
 		s.evaluates(fmt.Sprintf(`import urllib.request; r = urllib.request.urlopen(%q).read()`, server.URL), "over TLS")
 		s.evaluates(`import socket; socket.socket(socket.AF_UNIX).connect("s")`, "cannot open Unix sockets")
-		if os.Getenv("JAIGENT_TEST_PYTHONS") == "" {
-			t.Skip("numpy and pandas need JAIGENT_TEST_PYTHONS")
+		if os.Getenv("JAIGENT_TEST_DATA_LIBRARIES") == "" {
+			t.Skip("numpy and pandas need JAIGENT_TEST_DATA_LIBRARIES")
 		}
 		s.evaluates(`import numpy, pandas; r = f"sum {pandas.DataFrame(numpy.eye(3) @ numpy.eye(3)).sum().sum()}"`, "sum 3.0")
 	})

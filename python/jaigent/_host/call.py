@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from _contextvars import ContextVar
-from _thread import allocate_lock, get_ident
+from _thread import RLock, get_ident
 
 from jaigent._host import link, streams
 from jaigent._json import utf8
@@ -15,6 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from asyncio import Task
     from collections.abc import Callable
+    from typing import Any
 
     from jaigent._host.source import Source
 
@@ -31,7 +32,7 @@ running: dict[int, Call] = {}
 #: The calls that Go gave up on before their thread came to them.
 withdrawn: set[int] = set()
 #: Orders a call's changes of state against the control thread's look at them.
-guard = allocate_lock()
+guard: Any = RLock()
 #: The call whose code is running. Tasks inherit it; ownership.py covers threads.
 current: ContextVar[Call | None] = ContextVar("jaigent_call", default=None)
 
@@ -86,10 +87,15 @@ class Call:
             raise due
 
     def disarm(self) -> None:
-        with guard:
-            self.armed = False
-            if self.after_throw:
-                link.interrupt(self.thread)  # in case it is still on its way
+        try:
+            with guard:
+                self.armed = False
+                if self.after_throw:
+                    link.interrupt(self.thread)  # in case it is still on its way
+        except BaseException:
+            if guard._is_owned():  # since 3.14 it can land between taking a lock and entering the block
+                guard.release()
+            raise
 
     def success(self, value: object) -> bytes:
         """Return the answer for a result. That can run the plugin's code, as a generator's."""

@@ -28,8 +28,8 @@ def prepare_process() -> None:
         import faulthandler
 
         faulthandler.enable(all_threads=False)
-        for name in ("SIGALRM", "SIGVTALRM", "SIGPROF", "SIGUSR1", "SIGUSR2", "SIGXCPU", "SIGIO"):
-            _signal.signal(getattr(_signal, name), lambda *_: None)  # as Go ignores them in-process
+        for name in ("SIGINT", "SIGALRM", "SIGVTALRM", "SIGPROF", "SIGUSR1", "SIGUSR2", "SIGXCPU", "SIGIO"):
+            _signal.signal(getattr(_signal, name), lambda *_: None)  # in-process they do not reach Python either
     _keep_signals()
     shutdown.patch_atexit()
     finder.after_import("threading", ownership.patch_threading)

@@ -109,10 +109,11 @@ def _collect_stopped() -> None:
     import time
 
     while True:
-        began = time.monotonic()
-        _finalise(_find(_IOBase))
-        _return_free_memory()
-        time.sleep(10 * (time.monotonic() - began))
+        for _ in range(2):  # at first, a plugin's threads may not have ended yet
+            began = time.monotonic()
+            _finalise(_find(_IOBase))
+            _return_free_memory()
+            time.sleep(max(10 * (time.monotonic() - began), 0.2))
         _collecting.release()
         if not (_stopped and _collecting.acquire(blocking=False)):
             return
