@@ -13,8 +13,12 @@ const char *bridge_open(const char *library);
 const char *bridge_version(void);
 
 // bridge_run starts the interpreter on the calling thread, waits at the gate,
-// and then runs the program that Go posts first to mailbox 0.
+// and then, once Go has posted to mailbox 0, runs the program in bridge_code.
 void bridge_run(const char *executable);
+
+// The program, which stays where it is for good. Source ends in a NUL.
+extern char *bridge_code;
+extern size_t bridge_code_size;
 
 // bridge_report_start says whether the interpreter can be started.
 void bridge_report_start(int possible);

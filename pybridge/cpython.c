@@ -25,7 +25,7 @@ struct inittab {
 	PyObject *(*create)(void);
 };
 
-enum { METH_VARARGS = 1, METH_O = 8, Py_file_input = 257 };
+enum { METH_VARARGS = 1, METH_O = 8, Py_file_input = 257, PyBUF_READ = 0x100 };
 
 static struct {
 	int *Py_UTF8Mode;
@@ -45,6 +45,7 @@ static struct {
 	PyObject *(*PyLong_FromLong)(long);                             // new
 	PyObject *(*PyBytes_FromStringAndSize)(const char *, ssize_t); // new
 	int (*PyBytes_AsStringAndSize)(PyObject *, char **, ssize_t *);
+	PyObject *(*PyMemoryView_FromMemory)(char *, ssize_t, int); // new
 	void *(*PyEval_SaveThread)(void);
 	void (*PyEval_RestoreThread)(void *);
 	int (*PyThreadState_SetAsyncExc)(unsigned long, PyObject *);
@@ -73,6 +74,7 @@ const char *bridge_open(const char *library) {
 	BIND(PyLong_FromLong);
 	BIND(PyBytes_FromStringAndSize);
 	BIND(PyBytes_AsStringAndSize);
+	BIND(PyMemoryView_FromMemory);
 	BIND(PyEval_SaveThread);
 	BIND(PyEval_RestoreThread);
 	BIND(PyThreadState_SetAsyncExc);
@@ -164,6 +166,9 @@ static wchar_t *widen(const char *path) {
 	return wide;
 }
 
+char *bridge_code;
+size_t bridge_code_size;
+
 // run_program returns NULL with an exception set. What it makes is kept for good.
 static PyObject *run_program(void) {
 	PyObject *module = py.PyImport_AddModule("__main__");
@@ -172,12 +177,11 @@ static PyObject *run_program(void) {
 		PyObject *function = py.PyCFunction_NewEx(&functions[i], NULL, NULL);
 		if (!function || py.PyObject_SetAttrString(module, functions[i].name, function) < 0) return NULL;
 	}
-	bridge_message *taken = bridge_take(0);
-	PyObject *bytes = py.PyBytes_FromStringAndSize(taken->data, taken->size);
-	free(taken);
-	char *text;
-	ssize_t size;
-	if (!bytes || py.PyObject_SetAttrString(module, "code", bytes) < 0 || py.PyBytes_AsStringAndSize(bytes, &text, &size) < 0) return NULL;
+	free(bridge_take(0)); // says that bridge_code is set
+	char *text = bridge_code;
+	ssize_t size = bridge_code_size;
+	PyObject *view = py.PyMemoryView_FromMemory(text, size, PyBUF_READ);
+	if (!view || py.PyObject_SetAttrString(module, "code", view) < 0) return NULL;
 	PyObject *code = *text == '#' ? py.Py_CompileString(text, "<jaigent>", Py_file_input) : py.PyMarshal_ReadObjectFromString(text, size);
 	PyObject *globals = py.PyModule_GetDict(module);
 	return code ? py.PyEval_EvalCode(code, globals, globals) : NULL;

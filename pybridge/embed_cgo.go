@@ -29,6 +29,7 @@ type embedded struct {
 	receive   func([]byte)
 	done      chan struct{}
 	libraries *libraryPath
+	code      runtime.Pinner
 }
 
 var (
@@ -80,7 +81,7 @@ func Embed(python Interpreter, program Program) (Session, error) {
 		return nil, fmt.Errorf("cannot start %s", python.Library)
 	}
 	C.bridge_open_gate(C.CString(program.Dir))
-	session.Post(0, program.Code(), nil)
+	session.setCode(program.Code())
 	catchHarmlessSignals() // while Python starts
 	if !early {
 		savePlan(path, C.GoString(&plan.cache_key[0]), python, program)
@@ -121,6 +122,16 @@ func openLibrary(library string) error {
 		return fmt.Errorf("cannot load %s: %s", library, C.GoString(reason))
 	}
 	return nil
+}
+
+// setCode lets Python read the program where it is: copies would cost every start half a millisecond.
+func (e *embedded) setCode(code []byte) {
+	if code[0] == '#' {
+		code = append(code, 0)
+	}
+	e.code.Pin(&code[0])
+	C.bridge_code, C.bridge_code_size = (*C.char)(unsafe.Pointer(&code[0])), C.size_t(len(code))
+	e.Post(0, []byte("run"), nil)
 }
 
 func (e *embedded) Post(box uint64, head, body []byte) {

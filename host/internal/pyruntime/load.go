@@ -68,22 +68,22 @@ func (r *Runtime) Begin(ctx context.Context, name string, spec LoadSpec) *Loadin
 }
 
 // acceptInTurn keeps a request back until its plugin's load is awaited.
-func (r *Runtime) acceptInTurn(m requestMessage) (serve func()) {
+func (r *Runtime) acceptInTurn(m requestMessage) {
 	if r.terms.Confined {
 		if err := r.ledger.enter(m); err != nil {
 			r.giveUp(err)
-			return nil
+			return
 		}
 		if m.op == "debug" {
 			r.reply(m, nil, errNoDebugger)
-			return nil
+			return
 		}
 	}
 	if held, early := r.early[m.plugin]; early {
 		r.early[m.plugin] = append(held, m)
-		return nil
+		return
 	}
-	return r.accept(m)
+	r.accept(m)
 }
 
 // await serves the plugin's requests until Python has answered, or ctx ends.
@@ -93,9 +93,7 @@ func (l *Loading) await(ctx context.Context) (answerMessage, error) {
 	r.scheduler.mu.Lock()
 	p.batch = batch
 	for _, m := range r.early[p.box] {
-		if serve := r.accept(m); serve != nil {
-			go serve()
-		}
+		r.accept(m)
 	}
 	delete(r.early, p.box)
 	r.scheduler.mu.Unlock()

@@ -51,13 +51,12 @@ func (q *request) forLoad() bool {
 	return false
 }
 
-// accept records a request, and returns what serves it. That is to be run
-// without the lock, and can take as long as a tool does.
-func (r *Runtime) accept(m requestMessage) (serve func()) {
+// accept starts to serve a request.
+func (r *Runtime) accept(m requestMessage) {
 	p := r.plugins[m.plugin]
 	if p == nil || p.loss != nil {
 		r.reply(m, nil, errors.New("this copy of the plugin has been unloaded"))
-		return nil
+		return
 	}
 	q := &request{id: m.id, plugin: p}
 	ctx := r.scheduler.background
@@ -75,14 +74,14 @@ func (r *Runtime) accept(m requestMessage) (serve func()) {
 		p.serving = append(p.serving, q)
 	}
 
-	return func() {
+	go func() {
 		defer q.cancel(nil)
 		value, err := p.serve(ctx, m)
 		r.scheduler.mu.Lock()
 		defer r.scheduler.mu.Unlock()
 		q.sendReply = func() { r.reply(m, value, err) }
 		q.finish()
-	}
+	}()
 }
 
 // finish replies to a request that has been served, once its thread has run its

@@ -147,27 +147,15 @@ func (l *loss) Error() string {
 // of a child's pipe.
 func (r *Runtime) receive(data []byte) {
 	message, err := parseMessage(data)
-	serve := r.take(r.reworded(message), err)
-	switch {
-	case serve == nil:
-	case message.(requestMessage).op == "register":
-		serve() // it never waits, and a goroutine would cost each tool two more thread switches
-	default:
-		go serve()
-	}
-}
-
-// take deals with a message, or returns what serves it if it is a request. It
-// takes the lock itself.
-func (r *Runtime) take(message any, err error) (serve func()) {
+	message = r.reworded(message)
 	r.scheduler.mu.Lock()
 	defer r.scheduler.mu.Unlock()
 	if r.terms.Confined && isClosed(r.lost) {
-		return nil
+		return
 	}
 	if err != nil {
 		r.giveUp(errForged)
-		return nil
+		return
 	}
 	switch m := message.(type) {
 	case answerMessage:
@@ -176,7 +164,7 @@ func (r *Runtime) take(message any, err error) (serve func()) {
 			c.end(nil)
 		}
 	case requestMessage:
-		return r.acceptInTurn(m)
+		r.acceptInTurn(m)
 	case reportMessage:
 		if c := r.calls[m.owner]; c != nil {
 			c.report(m.report)
@@ -198,7 +186,6 @@ func (r *Runtime) take(message any, err error) (serve func()) {
 			close(r.ready)
 		}
 	}
-	return nil
 }
 
 // giveUp is End for a holder of the lock.

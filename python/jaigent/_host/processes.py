@@ -29,7 +29,7 @@ class Preparation:
     def __reduce__(self) -> tuple[object, ...]:
         return exec, (
             _SOURCE,
-            {"__name__": "worker", "code": sys.modules["__main__"].code, "plugins": names.describe()},
+            {"__name__": "worker", "code": bytes(sys.modules["__main__"].code), "plugins": names.describe()},
         )
 
 
