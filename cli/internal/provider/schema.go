@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // One schema that a provider dislikes fails the whole request, so each is sent
@@ -16,9 +17,32 @@ var unions = [...]string{"allOf", "anyOf", "oneOf"}
 
 // portableSchema adapts a tool's schema for OpenAI and Anthropic: the root is a
 // plain object, every array says what it holds, and no property is a boolean.
+// Requests share the result, so it must not be changed.
 func portableSchema(text json.RawMessage) any {
-	return rewriteSchema(text, func(_, _ object) {})
+	cache := &portableSchemas
+	cache.Lock()
+	defer cache.Unlock()
+	if schema, known := cache.byText[string(text)]; known {
+		return schema
+	}
+	if cache.byText == nil || cache.bytes > maxCachedSchemaBytes {
+		cache.byText, cache.bytes = make(map[string]any), 0
+	}
+	schema := rewriteSchema(text, func(_, _ object) {})
+	cache.byText[string(text)] = schema
+	cache.bytes += len(text)
+	return schema
 }
+
+// portableSchemas spares each request the adapting of the same schemas, which
+// is half of the gateway's work.
+var portableSchemas struct {
+	sync.Mutex
+	byText map[string]any
+	bytes  int
+}
+
+const maxCachedSchemaBytes = 8 << 20
 
 // grammarSchema adapts a tool's schema for llama.cpp, which compiles it into a
 // grammar. It refuses most patterns and some references, and a huge bound hangs it.
