@@ -14,6 +14,7 @@ import (
 	"jaigent/cli/internal/terminal"
 	"jaigent/host"
 	"jaigent/host/x/fspath"
+	"jaigent/host/x/wait"
 	"jaigent/registry"
 	"jaigent/registry/x/jsontext"
 )
@@ -88,29 +89,11 @@ const maxInput = 16 << 20
 
 // readStdin reads standard input to its end, or until ctx ends.
 func (a *app) readStdin(ctx context.Context) ([]byte, error) {
-	data, err := interruptible(ctx, func() ([]byte, error) { return io.ReadAll(io.LimitReader(a.stdin, maxInput+1)) })
+	data, err := wait.For(ctx, func() ([]byte, error) { return io.ReadAll(io.LimitReader(a.stdin, maxInput+1)) })
 	if len(data) > maxInput {
 		return nil, errors.New("standard input is larger than the limit of 16 MB")
 	}
 	return data, err
-}
-
-// interruptible waits for read, or until ctx ends. The read itself goes on, so
-// nothing else may use its input after that.
-func interruptible[T any](ctx context.Context, read func() (T, error)) (T, error) {
-	var value, none T
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		value, err = read()
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return value, err
-	case <-ctx.Done():
-		return none, ctx.Err()
-	}
 }
 
 func (a *app) logger(settings host.Settings) hclog.Logger {

@@ -12,6 +12,7 @@ import (
 	"jaigent/host"
 	"jaigent/host/x/conf"
 	"jaigent/host/x/textfile"
+	"jaigent/host/x/wait"
 )
 
 // searchService is the one holder of a key that is not a model provider.
@@ -163,7 +164,7 @@ func (a *app) readKey(ctx context.Context, owner string) (string, error) {
 	}
 	fmt.Fprintf(a.stderr, "Key for %s (not shown): ", owner)
 	defer fmt.Fprintln(a.stderr)
-	key, err := interruptible(ctx, func() ([]byte, error) { return term.ReadPassword(fd) })
+	key, err := wait.For(ctx, func() ([]byte, error) { return term.ReadPassword(fd) })
 	if ctx.Err() != nil {
 		_ = term.Restore(fd, state) // the read never returns, so cannot turn echo back on
 	}

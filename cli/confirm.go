@@ -11,7 +11,16 @@ import (
 
 	"jaigent/cli/internal/terminal"
 	"jaigent/host"
+	"jaigent/host/x/wait"
 )
+
+// askYes asks on the terminal. The end of input, or of ctx, is a no.
+func (a *app) askYes(ctx context.Context, question string) bool {
+	fmt.Fprint(a.stderr, question+" [y/N] ")
+	line, _ := wait.For(ctx, func() (string, error) { return bufio.NewReader(a.stdin).ReadString('\n') })
+	answer := strings.ToLower(strings.TrimSpace(line))
+	return answer == "y" || answer == "yes"
+}
 
 // confirmFolder says what is about to be deleted, and returns nil if it may be.
 func (a *app) confirmFolder(ctx context.Context, settings host.Settings, folder string, files []string) error {
@@ -29,12 +38,11 @@ func (a *app) confirmFolder(ctx context.Context, settings host.Settings, folder 
 	if !terminal.Is(a.stdin) {
 		return errors.New("nothing was deleted: there is no terminal to ask on, so add --yes")
 	}
-	fmt.Fprint(a.stderr, "Delete it? [y/N] ")
-	line, _ := interruptible(ctx, func() (string, error) { return bufio.NewReader(a.stdin).ReadString('\n') }) // the end of input is a no
+	agreed := a.askYes(ctx, "Delete it?")
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	if answer := strings.ToLower(strings.TrimSpace(line)); answer != "y" && answer != "yes" {
+	if !agreed {
 		return errors.New("nothing was deleted")
 	}
 	return nil

@@ -9,6 +9,7 @@ import (
 
 	"jaigent/cli/internal/terminal"
 	"jaigent/host/x/console"
+	"jaigent/host/x/wait"
 )
 
 // withDebugger lets plugins stop at a breakpoint, if the user is at a terminal.
@@ -20,7 +21,7 @@ func (a *app) withDebugger(ctx context.Context) context.Context {
 	var reading sync.Mutex
 	input := bufio.NewReader(a.stdin)
 	return console.With(ctx, func(ctx context.Context) (string, error) {
-		return interruptible(ctx, func() (string, error) {
+		return wait.For(ctx, func() (string, error) {
 			reading.Lock()
 			defer reading.Unlock()
 			line, err := input.ReadString('\n')

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -152,9 +151,8 @@ func (a *app) confirmServer(ctx context.Context, lines []string) error {
 	if !terminal.Is(a.stdin) {
 		return errors.New("nothing was trusted: there is no terminal to ask on, so add --yes")
 	}
-	fmt.Fprint(a.stderr, "A command runs with your rights, and may download code. Trust this server? [y/N] ")
-	line, _ := interruptible(ctx, func() (string, error) { return bufio.NewReader(a.stdin).ReadString('\n') }) // the end of input is a no
-	if answer := strings.ToLower(strings.TrimSpace(line)); answer != "y" && answer != "yes" {
+	agreed := a.askYes(ctx, "A command runs with your rights, and may download code. Trust this server?")
+	if !agreed {
 		return cmp.Or(ctx.Err(), errors.New("nothing was trusted"))
 	}
 	return nil

@@ -1,12 +1,10 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -146,9 +144,8 @@ func (a *app) confirmUndo(ctx context.Context, run *undo.Run, force bool) error 
 	if !terminal.Is(a.stdin) {
 		return errors.New("nothing was undone: there is no terminal to ask on, so add --yes")
 	}
-	fmt.Fprint(a.stderr, "Undo it? [y/N] ")
-	line, _ := interruptible(ctx, func() (string, error) { return bufio.NewReader(a.stdin).ReadString('\n') }) // the end of input is a no
-	if answer := strings.ToLower(strings.TrimSpace(line)); answer != "y" && answer != "yes" {
+	agreed := a.askYes(ctx, "Undo it?")
+	if !agreed {
 		return errors.Join(ctx.Err(), errors.New("nothing was undone"))
 	}
 	return nil

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"jaigent/host/x/fspath"
 	"jaigent/host/x/store"
 	"jaigent/host/x/textfile"
 )
@@ -39,7 +40,7 @@ func (l *Library) SetUpHints() []string {
 	}
 	own := filepath.Join(s.Home, "AGENTS.md")
 	for _, name := range []string{".codex/AGENTS.md", ".claude/CLAUDE.md"} {
-		if !exists(own) && exists(filepath.Join(s.userHome(), name)) {
+		if !fspath.Exists(own) && fspath.Exists(filepath.Join(s.userHome(), name)) {
 			hints = append(hints, fmt.Sprintf("your instructions in ~/%s are not read; to add them, run: mkdir -p %s && ln -s ~/%[1]s %[3]s", name, shellWord(s.Home), shellWord(own)))
 			break
 		}
@@ -53,7 +54,7 @@ func (l *Library) SetUpHints() []string {
 func (l *Library) ReportForeignSettings() {
 	for _, notice := range foreignSettingsNotices(l.settings.Workspace) {
 		mark := fmt.Sprintf("%x", sha256.Sum256([]byte(l.settings.Workspace+"\x00"+notice)))
-		if path := filepath.Join(l.settings.StateDir, "notices", mark); !exists(path) {
+		if path := filepath.Join(l.settings.StateDir, "notices", mark); !fspath.Exists(path) {
 			l.notify(notice)
 			_ = store.Create(path, nil, store.Private) // or else it is made again next time
 		}
@@ -91,13 +92,13 @@ func subfolderNotice(s Settings) string {
 			break
 		}
 		markers := append([]string{".jaigent"}, foreignFolders()...)
-		isTop := exists(filepath.Join(dir, ".git"))
+		isTop := fspath.Exists(filepath.Join(dir, ".git"))
 		if isTop {
 			markers = append(markers, "AGENTS.md", "CLAUDE.md")
 		}
 		i := slices.IndexFunc(markers, func(name string) bool {
 			path := filepath.Join(dir, name)
-			return path != s.Home && exists(path)
+			return path != s.Home && fspath.Exists(path)
 		})
 		if i >= 0 && dir != s.Workspace {
 			return fmt.Sprintf("this folder is inside the project %s, whose %s is not read from here; to use it, start there or pass -w %s", dir, markers[i], shellWord(dir))
@@ -107,11 +108,6 @@ func subfolderNotice(s Settings) string {
 		}
 	}
 	return ""
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }
 
 // shellWord quotes text for a command that the user may paste.

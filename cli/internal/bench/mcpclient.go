@@ -145,18 +145,26 @@ func (c *mcpClient) pipelined(n, inFlight int) contender {
 				}
 				open[c.lastID] = true
 			}
-			reply, _ := c.out.ReadSlice('\n') // what is cut short fails the check
-			id, err := c.check(reply, wordsOf)
-			if err != nil {
+			if err := c.awaitOne(open, wordsOf); err != nil {
 				return 0, err
 			}
-			if !open[id] {
-				return 0, fmt.Errorf("%v: reply %d was not awaited", c.cmd.Args, id)
-			}
-			delete(open, id)
 		}
 		return time.Since(start), nil
 	}
+}
+
+// awaitOne checks the next reply, and takes its call out of open.
+func (c *mcpClient) awaitOne(open map[int]bool, want func(id int) string) error {
+	reply, _ := c.out.ReadSlice('\n') // what is cut short fails the check
+	id, err := c.check(reply, want)
+	if err != nil {
+		return err
+	}
+	if !open[id] {
+		return fmt.Errorf("%v: reply %d was not awaited", c.cmd.Args, id)
+	}
+	delete(open, id)
+	return nil
 }
 
 // echo sends size bytes of text, which need some escaping, and gets them back.

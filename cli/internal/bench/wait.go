@@ -75,15 +75,9 @@ func (c *mcpClient) atOnce(n int, tool string) contender {
 		start := time.Now()
 		go func() { _, _ = c.in.Write(requests) }() // a failure shows as a missing answer
 		for len(open) > 0 {
-			reply, _ := c.out.ReadSlice('\n') // what is cut short fails the check
-			id, err := c.check(reply, func(int) string { return "done" })
-			if err != nil {
+			if err := c.awaitOne(open, func(int) string { return "done" }); err != nil {
 				return 0, err
 			}
-			if !open[id] {
-				return 0, fmt.Errorf("%v: reply %d was not awaited", c.cmd.Args, id)
-			}
-			delete(open, id)
 		}
 		return time.Since(start), nil
 	}

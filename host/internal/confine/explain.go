@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"jaigent/host/x/fspath"
 )
 
 const table = " under [tool.jaigent.permissions]"
@@ -56,7 +58,7 @@ func (g Grant) explainPath(path string) string {
 	switch {
 	case covers(g.Write) && !g.ReadOnly:
 		return "" // the file's own mode refused it
-	case !exists(path):
+	case !fspath.Exists(path):
 		if dir := filepath.Dir(path); dir != g.locate(".") || g.ReadOnly {
 			return g.explainWrite(dir)
 		}

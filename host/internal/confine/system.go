@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"jaigent/host/x/fspath"
 )
 
 // systemPaths are what a program needs to read in order to run. They leave out
@@ -58,7 +60,7 @@ func prefixPaths(prefix string) []string {
 		return nil // it is no Python's, whatever a pyvenv.cfg says
 	}
 	names := []string{"bin", "lib", "lib64", "pyvenv.cfg"}
-	if exists(filepath.Join(prefix, "conda-meta")) {
+	if fspath.Exists(filepath.Join(prefix, "conda-meta")) {
 		names = append(names, "share", "ssl")
 	}
 	var paths []string

@@ -16,6 +16,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"jaigent/host/x/fspath"
 )
 
 // Kernel reports what this kernel enforces.
@@ -104,7 +106,7 @@ func detach(cmd *exec.Cmd) {
 // makeWritable makes the missing folders. A name like a file's is not guessed at.
 func makeWritable(paths []string) error {
 	for _, path := range paths {
-		if exists(path) {
+		if fspath.Exists(path) {
 			continue
 		}
 		if filepath.Ext(strings.TrimPrefix(filepath.Base(path), ".")) != "" {

@@ -14,6 +14,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"jaigent/host/x/wait"
 	"jaigent/registry"
 	"jaigent/registry/x/clip"
 )
@@ -90,7 +91,8 @@ func connectWith(ctx context.Context, cfg Config, name string, l launch, version
 		},
 		ProgressNotificationHandler: func(_ context.Context, req *mcp.ProgressNotificationClientRequest) { c.progress(req.Params) },
 	})
-	session, err := await(ctx, func() (*mcp.ClientSession, error) {
+	// Each use of the SDK goes through wait.For, since it ignores ctx while it writes to a server that has stopped reading.
+	session, err := wait.For(ctx, func() (*mcp.ClientSession, error) {
 		return client.Connect(ctx, transport, &mcp.ClientSessionOptions{ProtocolVersion: version})
 	})
 	if err != nil {
@@ -156,7 +158,7 @@ func (c *connection) explain(ctx context.Context, err error) error {
 // alive reports whether a call has a chance. An HTTP server that was restarted
 // has forgotten the session, which a ping finds out without spending the call.
 func (c *connection) alive(ctx context.Context) bool {
-	if isClosed(c.ended) || c.process != nil && isClosed(c.process.exited) {
+	if wait.IsClosed(c.ended) || c.process != nil && wait.IsClosed(c.process.exited) {
 		return false
 	}
 	if last := c.lastAnswer.Load(); c.session.ID() == "" || last != nil && time.Since(*last) < idleTime {
@@ -172,7 +174,7 @@ func (c *connection) alive(ctx context.Context) bool {
 // list returns every page of the server's tools.
 func (c *connection) list(ctx context.Context) ([]*mcp.Tool, error) {
 	c.listChanged.Store(false)
-	tools, err := await(ctx, func() (tools []*mcp.Tool, err error) {
+	tools, err := wait.For(ctx, func() (tools []*mcp.Tool, err error) {
 		for tool, err := range c.session.Tools(ctx, nil) {
 			if err != nil {
 				return nil, err
@@ -204,7 +206,7 @@ func (c *connection) call(ctx context.Context, params *mcp.CallToolParams) (*mcp
 		defer c.observers.Delete(token)
 		defer relay.stop()
 	}
-	result, err := await(ctx, func() (*mcp.CallToolResult, error) { return c.session.CallTool(ctx, params) })
+	result, err := wait.For(ctx, func() (*mcp.CallToolResult, error) { return c.session.CallTool(ctx, params) })
 	if err == nil {
 		c.lastAnswer.Store(new(time.Now()))
 		return result, nil
@@ -253,6 +255,6 @@ func (c *connection) close(hurry bool) {
 	if c.session != nil {
 		ctx, cancel := context.WithTimeout(context.Background(), gracePeriod)
 		defer cancel()
-		_, _ = await(ctx, func() (struct{}, error) { return struct{}{}, c.session.Close() }) // the server may be gone
+		_, _ = wait.For(ctx, func() (struct{}, error) { return struct{}{}, c.session.Close() }) // the server may be gone
 	}
 }

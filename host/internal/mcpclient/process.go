@@ -18,6 +18,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"jaigent/host/x/wait"
 	"jaigent/registry/x/clip"
 )
 
@@ -178,7 +179,7 @@ func (p *process) stop(hurry bool) {
 	if hurry {
 		patience = 0
 	}
-	if !isClosed(p.exited) && !closesWithin(p.exited, patience) {
+	if !wait.IsClosed(p.exited) && !closesWithin(p.exited, patience) {
 		p.signal(syscall.SIGTERM)
 		if !closesWithin(p.exited, gracePeriod) {
 			p.signal(syscall.SIGKILL)

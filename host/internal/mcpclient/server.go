@@ -12,6 +12,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"jaigent/host/x/wait"
 	"jaigent/registry"
 	"jaigent/registry/x/clip"
 )
@@ -114,7 +115,7 @@ func (s *server) latest() *attempt {
 // patience ago. It returns the attempt to wait for.
 func (s *server) start(patience time.Duration, after <-chan struct{}) *attempt {
 	a := s.latest()
-	if a == nil || isClosed(a.done) && a.err != nil && time.Since(a.ended) >= patience {
+	if a == nil || wait.IsClosed(a.done) && a.err != nil && time.Since(a.ended) >= patience {
 		return s.restart(a, after)
 	}
 	return a
@@ -133,7 +134,7 @@ func (a *attempt) wait(ctx context.Context) (*connection, error) {
 // call is the Func of each of the server's tools.
 func (s *server) call(ctx context.Context, tool string, args json.RawMessage) (registry.Result, error) {
 	a := s.latest()
-	if isClosed(a.done) && (a.err != nil || !a.conn.alive(ctx)) {
+	if wait.IsClosed(a.done) && (a.err != nil || !a.conn.alive(ctx)) {
 		a = s.restart(a, nil)
 	}
 	conn, err := a.wait(ctx)
@@ -228,7 +229,7 @@ func (s *server) describe(info Info) Info {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	info.Tools = slices.Clone(s.tools)
-	if a := s.attempt; a != nil && isClosed(a.done) && a.err != nil {
+	if a := s.attempt; a != nil && wait.IsClosed(a.done) && a.err != nil {
 		info.Status, info.Error = Failed, a.err.Error()
 	} else if s.loaded {
 		info.Status, info.Error = Loaded, s.skipped

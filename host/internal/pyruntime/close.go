@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"jaigent/host/x/wait"
 )
 
 const (
@@ -38,7 +40,7 @@ func (s *Scheduler) Close(ctx context.Context) {
 
 func (r *Runtime) close(limit context.Context) {
 	defer r.End(errClosed)
-	if !isClosed(r.ready) {
+	if !wait.IsClosed(r.ready) {
 		return
 	}
 	if calls := r.abandonAll(); len(calls) > 0 {
@@ -99,7 +101,7 @@ func (r *Runtime) stopAll() (free []*Plugin) {
 	r.scheduler.mu.Lock()
 	defer r.scheduler.mu.Unlock()
 	blocked := r.runningPlugins(func(c *call) bool {
-		return c.op != opThread && (c.stopping == nil || c.stopping.blocking || !isClosed(c.stopping.heard))
+		return c.op != opThread && (c.stopping == nil || c.stopping.blocking || !wait.IsClosed(c.stopping.heard))
 	})
 	for _, p := range r.plugins {
 		p.stop("exit")

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"jaigent/host/x/wait"
 	"jaigent/registry/x/clip"
 )
 
@@ -59,7 +60,7 @@ func (r *Runtime) Begin(ctx context.Context, name string, spec LoadSpec) *Loadin
 	p.box = 2 * s.newID() // Python gives its requests the odd ones
 	r.plugins[p.box], r.early[p.box] = p, nil
 	r.watchImports(p, spec.Paths)
-	if isClosed(r.lost) {
+	if wait.IsClosed(r.lost) {
 		p.drop(&loss{reason: r.loss})
 	}
 	body, _ := json.Marshal(loadBody{spec, p.box}) // text, numbers and booleans

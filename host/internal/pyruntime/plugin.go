@@ -50,7 +50,6 @@ type Plugin struct {
 
 	turns      queue
 	concurrent map[string]*queue // by tool
-	calls      int               // in all its queues
 	serving    []*request        // the requests that hold up its thread
 	blocker    *call             // the stuck call that its thread is busy with
 }
@@ -114,15 +113,12 @@ func (p *Plugin) stopIfDrained() {
 	if p.state != draining {
 		return
 	}
-	left := p.calls
-	for _, c := range p.runtime.watchdog.calls {
-		if c.plugin == p && c.state == stuck {
-			left--
+	for _, q := range p.queues() {
+		if len(q.waiting) > 0 || !q.allStuck() {
+			return
 		}
 	}
-	if left == 0 {
-		p.stop("reload")
-	}
+	p.stop("reload")
 }
 
 // stop has the copy clean up and end. Its thread does that once it is free.

@@ -28,6 +28,11 @@ type queue struct {
 	waiting []*call
 }
 
+// allStuck reports whether no running call can be expected to end.
+func (q *queue) allStuck() bool {
+	return !slices.ContainsFunc(q.running, func(c *call) bool { return c.state != stuck })
+}
+
 // submit starts c, or puts it in its queue.
 func (p *Plugin) submit(ctx context.Context, c *call) error {
 	s := p.runtime.scheduler
@@ -44,7 +49,6 @@ func (p *Plugin) submit(ctx context.Context, c *call) error {
 	if c.parent = requestOf(ctx); c.parent != nil {
 		c.parent.calls = append(c.parent.calls, c)
 	}
-	p.calls++
 	c.queue.waiting = append(c.queue.waiting, c)
 	s.waitingBytes += len(c.body)
 
@@ -89,7 +93,7 @@ func (p *Plugin) stuckAheadOf(c *call) *call {
 		return p.blocker
 	}
 	ahead := c.queue.running
-	if len(ahead) >= c.queue.limit && !slices.ContainsFunc(ahead, func(other *call) bool { return other.state != stuck }) {
+	if len(ahead) >= c.queue.limit && c.queue.allStuck() {
 		return ahead[len(ahead)-1]
 	}
 	return nil
@@ -126,7 +130,6 @@ func (c *call) stopWaiting() {
 }
 
 func (p *Plugin) callEnded(c *call) {
-	p.calls--
 	if p.blocker == c {
 		p.blocker = nil
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"jaigent/host/x/wait"
 	"jaigent/pybridge"
 )
 
@@ -68,7 +69,7 @@ func (r *Runtime) AwaitReady(ctx context.Context) error {
 	case <-r.ready:
 		return nil
 	case <-r.lost:
-		if isClosed(r.ready) {
+		if wait.IsClosed(r.ready) {
 			return nil
 		}
 		return r.loss
@@ -87,7 +88,7 @@ func (r *Runtime) Retire() {
 }
 
 func (r *Runtime) closeIfEmpty() {
-	if r.retired && len(r.plugins) == 0 && !isClosed(r.lost) && r.scheduler.background.Err() == nil {
+	if r.retired && len(r.plugins) == 0 && !wait.IsClosed(r.lost) && r.scheduler.background.Err() == nil {
 		go func() {
 			limit, expire := context.WithTimeout(context.Background(), stopTime)
 			defer expire()
@@ -107,7 +108,7 @@ func (r *Runtime) End(reason error) {
 
 // lose drops every plugin. Any of those that were running may be the cause.
 func (r *Runtime) lose(reason error) {
-	if isClosed(r.lost) {
+	if wait.IsClosed(r.lost) {
 		return
 	}
 	r.loss = reason
@@ -150,7 +151,7 @@ func (r *Runtime) receive(data []byte) {
 	message = r.reworded(message)
 	r.scheduler.mu.Lock()
 	defer r.scheduler.mu.Unlock()
-	if r.terms.Confined && isClosed(r.lost) {
+	if r.terms.Confined && wait.IsClosed(r.lost) {
 		return
 	}
 	if err != nil {
@@ -182,7 +183,7 @@ func (r *Runtime) receive(data []byte) {
 			imports.note(m.body)
 		}
 	case readyMessage:
-		if !isClosed(r.ready) {
+		if !wait.IsClosed(r.ready) {
 			close(r.ready)
 		}
 	}

@@ -82,12 +82,3 @@ func (s *Scheduler) newID() uint64 {
 	s.lastID++
 	return s.lastID
 }
-
-func isClosed(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
-	}
-}

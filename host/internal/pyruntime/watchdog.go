@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"jaigent/host/x/wait"
 )
 
 const (
@@ -107,7 +109,7 @@ func (r *Runtime) watch() {
 // answer the last time.
 func (r *Runtime) checkAbandoned() (answered <-chan struct{}, interval time.Duration, more bool) {
 	w := &r.watchdog
-	if isClosed(r.lost) || w.asking == nil && len(w.calls) == 0 {
+	if wait.IsClosed(r.lost) || w.asking == nil && len(w.calls) == 0 {
 		w.started = false
 		return nil, 0, false
 	}
@@ -151,7 +153,7 @@ func (r *Runtime) noteStates() {
 		if c.id > w.asking.id || c.stopping.since.After(w.askedAt) {
 			continue // it was not listed
 		}
-		if !isClosed(c.stopping.heard) {
+		if !wait.IsClosed(c.stopping.heard) {
 			c.stopping.heardAt = time.Now()
 			close(c.stopping.heard)
 		}
@@ -254,5 +256,5 @@ func (r *Runtime) Usable(ctx context.Context) bool {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return !isClosed(r.lost) && !r.frozen()
+	return !wait.IsClosed(r.lost) && !r.frozen()
 }

@@ -34,7 +34,7 @@ func Locate(workspace string, environ []string) (Places, error) {
 	p.StateDir = p.xdgDir(environ, "XDG_STATE_HOME", xdg.StateHome, ".local/state")
 	if p.Home = p.Abs(Getenv(environ, "JAIGENT_HOME")); p.Home == "" {
 		p.Home = p.Abs("~/.jaigent")
-		if dir := XDGHome(environ); isDir(dir) {
+		if dir := XDGHome(environ); fspath.IsDir(dir) {
 			p.Home, p.unusedHome = dir, p.Home
 		}
 	}
@@ -46,7 +46,7 @@ func Locate(workspace string, environ []string) (Places, error) {
 		return p, fmt.Errorf("the workspace %s does not exist; create it, or choose another with --workspace", workspace)
 	case err != nil:
 		return p, fmt.Errorf("cannot use the workspace %s: %w", workspace, err)
-	case !isDir(resolved):
+	case !fspath.IsDir(resolved):
 		return p, fmt.Errorf("the workspace %s is not a folder; choose one with --workspace", workspace)
 	}
 	p.Workspace = resolved
@@ -134,11 +134,6 @@ func Getenv(environ []string, name string) string {
 		}
 	}
 	return ""
-}
-
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }
 
 func sameDir(a, b string) bool {
