@@ -13,7 +13,7 @@ import (
 	"unicode"
 
 	"jaigent/host/internal/prompt"
-	"jaigent/host/internal/sandbox"
+	"jaigent/host/internal/workspace"
 	"jaigent/registry"
 	"jaigent/registry/x/clip"
 )
@@ -74,17 +74,17 @@ func (l *Library) attachment(name string, imageBytes int64) Attachment {
 // none, it returns those below typed's folder whose last element starts so.
 func (l *Library) CompletePath(typed string) []string {
 	const mostVisited = 20_000
-	box, err := sandboxPolicy(l.settings).Open(context.Background())
+	ws, err := workspacePolicy(l.settings).Open(context.Background())
 	if err != nil {
 		return nil
 	}
-	defer box.Close()
+	defer ws.Close()
 	folder, start := path.Split(typed)
 	start = strings.ToLower(start)
 	var found []string
 	for _, deep := range []bool{false, true} {
 		visited := 0
-		_, _ = box.Walk(path.Clean(folder), func(entry sandbox.Entry) error { // what cannot be listed has no completions
+		_, _ = ws.Walk(path.Clean(folder), func(entry workspace.Entry) error { // what cannot be listed has no completions
 			name := path.Base(entry.Path)
 			if strings.HasPrefix(strings.ToLower(name), start) && !strings.ContainsFunc(entry.Path, unicode.IsControl) {
 				if name = folder + name; deep {

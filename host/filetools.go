@@ -8,24 +8,24 @@ import (
 
 	"jaigent/host/internal/filetool"
 	"jaigent/host/internal/mcpclient"
-	"jaigent/host/internal/protect"
-	"jaigent/host/internal/sandbox"
 	"jaigent/host/internal/shelltool"
+	"jaigent/host/internal/workspace"
+	"jaigent/host/internal/workspace/protect"
 	"jaigent/registry"
 )
 
 // fileTools returns the file tools, and run_command if it is allowed. It runs
 // on every start, so it touches no file.
 func fileTools(s Settings) []registry.Tool {
-	tools := filetool.Tools(sandboxPolicy(s))
+	tools := filetool.Tools(workspacePolicy(s))
 	if s.AllowShell || len(s.policy().commands.List) > 0 {
 		tools = append(tools, shelltool.Tool(s.Workspace, s.publicEnviron()))
 	}
 	return tools
 }
 
-// sandboxPolicy says what the built-in tools may touch. It touches no file.
-func sandboxPolicy(s Settings) sandbox.Policy {
+// workspacePolicy says what the built-in tools may touch. It touches no file.
+func workspacePolicy(s Settings) workspace.Policy {
 	userHome := s.userHome()
 	// Creating the XDG folder would make it the next run's home.
 	homes := []string{s.Home, filepath.Join(userHome, ".jaigent"), filepath.Join(userHome, ".config", "jaigent")}
@@ -47,5 +47,5 @@ func sandboxPolicy(s Settings) sandbox.Policy {
 
 		ServerPrograms: func() []string { return mcpclient.Programs(serverConfig(s, Options{})) },
 	}
-	return sandbox.Policy{Workspace: s.Workspace, UserHome: userHome, Hidden: layout.Hidden, Closed: layout.Closed, Denied: s.policy().deniedPlaces}
+	return workspace.Policy{Workspace: s.Workspace, UserHome: userHome, Hidden: layout.Hidden, Closed: layout.Closed, Denied: s.policy().deniedPlaces}
 }

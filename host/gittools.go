@@ -14,7 +14,7 @@ func gitTools(s Settings, namedOnly bool) []registry.Tool {
 	if namedOnly && len(s.Tools) == 0 || !gittool.Available(s.Workspace) {
 		return nil
 	}
-	tools := gittool.Tools(gittool.Config{Policy: sandboxPolicy(s), Environ: s.publicEnviron()})
+	tools := gittool.Tools(gittool.Config{Policy: workspacePolicy(s), Environ: s.publicEnviron()})
 	return slices.DeleteFunc(tools, func(tool registry.Tool) bool {
 		return namedOnly && !rule.Selection(s.Tools).Selects(registry.Tool{Name: tool.Name})
 	})

@@ -95,7 +95,7 @@ func (l *Library) readStart(path string, limit int64) ([]byte, error) {
 	if err := rules.deny.Deny(registry.Tool{Name: "read_file"}, args); err != nil {
 		return nil, err
 	}
-	box, err := sandboxPolicy(l.settings).Open(context.Background())
+	box, err := workspacePolicy(l.settings).Open(context.Background())
 	if err != nil {
 		return nil, err
 	}

@@ -10,7 +10,7 @@ import (
 	"jaigent/host/internal/confine"
 	"jaigent/host/internal/gittool"
 	"jaigent/host/internal/plugin"
-	"jaigent/host/internal/sandbox"
+	"jaigent/host/internal/workspace"
 	"jaigent/host/x/conf"
 	"jaigent/host/x/fspath"
 )
@@ -46,7 +46,7 @@ func pluginConfig(s Settings, opts Options) plugin.Config {
 
 // protectedPlaces keeps a confined plugin from all that the file tools are kept from.
 func protectedPlaces(s Settings) plugin.Protected {
-	whole := func(places []sandbox.Place) (converted []confine.Place) {
+	whole := func(places []workspace.Place) (converted []confine.Place) {
 		for _, place := range places {
 			// The kernel cannot close a part of a folder, and the workspace must not be closed whole.
 			if _, holdsWorkspace := fspath.Below(place.Path, s.Workspace); place.Only == nil || !holdsWorkspace {
@@ -55,7 +55,7 @@ func protectedPlaces(s Settings) plugin.Protected {
 		}
 		return converted
 	}
-	policy := sandboxPolicy(s)
+	policy := workspacePolicy(s)
 	caches := cmp.Or(s.Getenv("XDG_CACHE_HOME"), filepath.Join(s.userHome(), ".cache"))
 	more := []confine.Place{{Path: filepath.Join(s.Workspace, ".env"), What: "where settings and other plugins' variables come from"}}
 	for _, dir := range []string{s.Getenv("UV_CACHE_DIR"), s.Getenv("PIP_CACHE_DIR"), filepath.Join(caches, "uv"), filepath.Join(caches, "pip")} {

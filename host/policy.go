@@ -9,7 +9,7 @@ import (
 
 	"jaigent/host/internal/audit"
 	"jaigent/host/internal/gittool"
-	"jaigent/host/internal/sandbox"
+	"jaigent/host/internal/workspace"
 	"jaigent/host/x/rule"
 	"jaigent/registry"
 	"jaigent/registry/x/suggest"
@@ -81,14 +81,14 @@ func (p policy) check(_ context.Context, call registry.Call) error {
 
 // deniedPlaces returns the paths that are denied to the tool whose call ctx
 // belongs to. What read_file may not read, no other tool may show.
-func (p policy) deniedPlaces(ctx context.Context) (places []sandbox.Place) {
+func (p policy) deniedPlaces(ctx context.Context) (places []workspace.Place) {
 	call, _ := registry.CallFrom(ctx)
 	for _, r := range p.deny.List {
 		if r.Pattern == "" || !r.Covers("read_file") && !r.Covers(call.Tool.Name) {
 			continue
 		}
 		denied, top := p.deny.DeniedPaths(r.Pattern), strings.TrimSuffix(p.deny.Workspace, "/")+"/"
-		places = append(places, sandbox.Place{
+		places = append(places, workspace.Place{
 			Path: p.deny.Workspace, What: "denied by the rule " + r.String(),
 			Only: func(rel string) bool { return rel != "" && denied(top+rel) },
 		})

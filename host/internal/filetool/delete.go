@@ -6,16 +6,16 @@ import (
 	"fmt"
 	"io/fs"
 
-	"jaigent/host/internal/sandbox"
+	"jaigent/host/internal/workspace"
 	"jaigent/registry"
 )
 
 type deleteArgs struct{ Path string }
 
-func deleteTool(policy sandbox.Policy) registry.Tool {
+func deleteTool(policy workspace.Policy) registry.Tool {
 	remove := func(verb string, pretend bool) handler {
-		return handle(policy, deleteArgs{}, func(_ context.Context, box *sandbox.Sandbox, args deleteArgs) (string, error) {
-			info, err := box.Remove(args.Path, pretend)
+		return handle(policy, deleteArgs{}, func(_ context.Context, ws *workspace.Workspace, args deleteArgs) (string, error) {
+			info, err := ws.Remove(args.Path, pretend)
 			switch {
 			case err != nil:
 				return "", err

@@ -8,7 +8,7 @@ import (
 	"io"
 	"strings"
 
-	"jaigent/host/internal/sandbox"
+	"jaigent/host/internal/workspace"
 	"jaigent/registry"
 )
 
@@ -21,7 +21,7 @@ type editArgs struct {
 	Count   int
 }
 
-func editTool(policy sandbox.Policy) registry.Tool {
+func editTool(policy workspace.Policy) registry.Tool {
 	return registry.Tool{
 		Name: "edit_file",
 		Description: "Replace exact text in a file in the workspace.\n\n" +
@@ -39,9 +39,9 @@ func editTool(policy sandbox.Policy) registry.Tool {
 	}
 }
 
-func editFile(_ context.Context, box *sandbox.Sandbox, args editArgs) (string, error) {
+func editFile(_ context.Context, ws *workspace.Workspace, args editArgs) (string, error) {
 	var done edit
-	notes, err := box.Replace(args.Path, false, func(w io.Writer, old *sandbox.File) (err error) {
+	notes, err := ws.Replace(args.Path, false, func(w io.Writer, old *workspace.File) (err error) {
 		if done, err = planEdit(old, args); err == nil {
 			_, err = w.Write(done.after)
 		}
@@ -57,8 +57,8 @@ func editFile(_ context.Context, box *sandbox.Sandbox, args editArgs) (string, e
 	return strings.Join(append([]string{summary}, notes...), " "), nil
 }
 
-func previewEdit(_ context.Context, box *sandbox.Sandbox, args editArgs) (string, error) {
-	old, err := box.ReadForChange(args.Path)
+func previewEdit(_ context.Context, ws *workspace.Workspace, args editArgs) (string, error) {
+	old, err := ws.ReadForChange(args.Path)
 	if err != nil {
 		return "", err
 	}
@@ -77,7 +77,7 @@ type edit struct {
 	line           int // of the first match
 }
 
-func planEdit(old *sandbox.File, args editArgs) (edit, error) {
+func planEdit(old *workspace.File, args editArgs) (edit, error) {
 	switch {
 	case args.OldText == "":
 		return edit{}, errors.New("old_text is empty; quote the text to replace, or use write_file")

@@ -37,7 +37,7 @@ func TestEditChangesOnlyWhatWasAsked(t *testing.T) {
 		{"replacement syntax is text", "a.c abc", "a.c", `$1\0`, 1, `$1\0 abc`},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			w := newWorkspace(t, map[string]string{"f": c.before})
+			w := newFixture(t, map[string]string{"f": c.before})
 			w.ok("edit_file", args{"path": "f", "old_text": c.from, "new_text": c.to, "count": c.count})
 			w.holds("f", c.after)
 		})
@@ -47,7 +47,7 @@ func TestEditChangesOnlyWhatWasAsked(t *testing.T) {
 func TestAFailedEditExplainsAndTouchesNothing(t *testing.T) {
 	code := strings.Repeat("# filler\n", 30) + "def total(items):\n\treturn sum(items)\n\ndef mean(items):\n\treturn sum(items) / len(items)\n"
 	files := map[string]string{"code": code, "aaa": "aaa", "latin": "a\xf1o", "blob": "a\x00", "empty": ""}
-	w := newWorkspace(t, files)
+	w := newFixture(t, files)
 	edit := func(path, from, to string, count int) args {
 		return args{"path": path, "old_text": from, "new_text": to, "count": count}
 	}
@@ -73,7 +73,7 @@ func TestAFailedEditExplainsAndTouchesNothing(t *testing.T) {
 
 func TestEditSizeLimit(t *testing.T) {
 	full := strings.Repeat("x", maxEditBytes-1)
-	w := newWorkspace(t, map[string]string{"at": "a" + full, "over": "aa" + full})
+	w := newFixture(t, map[string]string{"at": "a" + full, "over": "aa" + full})
 	w.ok("edit_file", args{"path": "at", "old_text": "a", "new_text": "b"})
 	w.holds("at", "b"+full)
 	w.fails("edit_file", args{"path": "over", "old_text": "aa", "new_text": "b"}, "limit of 10 MB")
@@ -84,7 +84,7 @@ func TestConcurrentEditsAllLand(t *testing.T) {
 	for i := range 20 {
 		fmt.Fprintf(&before, "todo %d.\n", i)
 	}
-	w := newWorkspace(t, map[string]string{"f": before.String()})
+	w := newFixture(t, map[string]string{"f": before.String()})
 	var group sync.WaitGroup
 	for i := range 20 {
 		group.Go(func() {
@@ -165,12 +165,12 @@ func TestWriteKeepsTheFilesForm(t *testing.T) {
 		{"over a binary file", "\x00\r\n", "a\n", false, "a\n"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			w := newWorkspace(t, map[string]string{"f": c.before})
+			w := newFixture(t, map[string]string{"f": c.before})
 			w.ok("write_file", args{"path": "f", "content": c.content, "append": c.append})
 			w.holds("f", c.after)
 		})
 	}
-	w := newWorkspace(t, map[string]string{"latin": "a\xf1o"})
+	w := newFixture(t, map[string]string{"latin": "a\xf1o"})
 	w.fails("write_file", args{"path": "latin", "content": "→", "append": true}, "Windows-1252")
 	w.fails("write_file", args{"path": "folder/", "content": ""}, "names a folder")
 	w.gives("list_files", nil, "latin (3 B)")

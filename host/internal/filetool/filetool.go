@@ -1,7 +1,7 @@
 // Package filetool holds the built-in tools that list, read, search and change
 // the files of a workspace.
 //
-// [Tools] returns them, and each has a file of its own here. Package sandbox
+// [Tools] returns them, and each has a file of its own here. Package workspace
 // decides which paths they may touch and makes their writes atomic; this
 // package deals with what is in the files. format.go says how bytes become the
 // text that every tool sees, so what read_file shows is what edit_file and
@@ -13,12 +13,12 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"jaigent/host/internal/sandbox"
+	"jaigent/host/internal/workspace"
 	"jaigent/registry"
 )
 
 // Tools returns the file tools. It touches no file.
-func Tools(policy sandbox.Policy) []registry.Tool {
+func Tools(policy workspace.Policy) []registry.Tool {
 	return []registry.Tool{
 		listTool(policy), readTool(policy), writeTool(policy), editTool(policy), deleteTool(policy), searchTool(policy),
 	}
@@ -27,19 +27,19 @@ func Tools(policy sandbox.Policy) []registry.Tool {
 // A handler answers a call, or previews it, from its raw arguments.
 type handler func(ctx context.Context, args json.RawMessage) (string, error)
 
-// handle decodes the arguments over a copy of defaults and opens the sandbox.
-func handle[A any](policy sandbox.Policy, defaults A, run func(context.Context, *sandbox.Sandbox, A) (string, error)) handler {
+// handle decodes the arguments over a copy of defaults and opens the workspace.
+func handle[A any](policy workspace.Policy, defaults A, run func(context.Context, *workspace.Workspace, A) (string, error)) handler {
 	return func(ctx context.Context, raw json.RawMessage) (string, error) {
 		args := defaults
 		if err := json.Unmarshal(raw, &args); err != nil {
 			return "", fmt.Errorf("bad arguments: %w", err)
 		}
-		box, err := policy.Open(ctx)
+		ws, err := policy.Open(ctx)
 		if err != nil {
 			return "", err
 		}
-		defer box.Close()
-		return run(ctx, box, args)
+		defer ws.Close()
+		return run(ctx, ws, args)
 	}
 }
 

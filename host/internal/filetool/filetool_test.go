@@ -11,28 +11,28 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"jaigent/host/internal/sandbox"
+	"jaigent/host/internal/workspace"
 	"jaigent/registry"
 )
 
 type args = map[string]any
 
 // A workspace is a temporary folder with the file tools registered for it.
-type workspace struct {
+type fixture struct {
 	testing.TB
 	dir   string
 	tools *registry.Registry
 }
 
-func newWorkspace(t testing.TB, files map[string]string) *workspace {
+func newFixture(t testing.TB, files map[string]string) *fixture {
 	t.Helper()
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}
-	w := &workspace{t, dir, registry.New(registry.Options{})}
-	none := func() []sandbox.Place { return nil }
-	for _, tool := range Tools(sandbox.Policy{Workspace: dir, Hidden: none, Closed: none}) {
+	w := &fixture{t, dir, registry.New(registry.Options{})}
+	none := func() []workspace.Place { return nil }
+	for _, tool := range Tools(workspace.Policy{Workspace: dir, Hidden: none, Closed: none}) {
 		if err := w.tools.Register(tool); err != nil {
 			t.Fatal(err)
 		}
@@ -43,29 +43,29 @@ func newWorkspace(t testing.TB, files map[string]string) *workspace {
 	return w
 }
 
-func (w *workspace) path(name string) string { return filepath.Join(w.dir, name) }
+func (w *fixture) path(name string) string { return filepath.Join(w.dir, name) }
 
-func (w *workspace) put(name, content string) {
+func (w *fixture) put(name, content string) {
 	w.Helper()
 	if err := errors.Join(os.MkdirAll(filepath.Dir(w.path(name)), 0o755), os.WriteFile(w.path(name), []byte(content), 0o644)); err != nil {
 		w.Fatal(err)
 	}
 }
 
-func (w *workspace) holds(name, want string) {
+func (w *fixture) holds(name, want string) {
 	w.Helper()
 	if got, err := os.ReadFile(w.path(name)); err != nil || string(got) != want {
 		w.Errorf("%s holds %.200q (%v), want %.200q", name, got, err, want)
 	}
 }
 
-func (w *workspace) call(tool string, a args) registry.Result {
+func (w *fixture) call(tool string, a args) registry.Result {
 	raw, _ := json.Marshal(a)
 	result, _ := w.tools.Call(w.Context(), tool, raw)
 	return result
 }
 
-func (w *workspace) ok(tool string, a args) string {
+func (w *fixture) ok(tool string, a args) string {
 	w.Helper()
 	result := w.call(tool, a)
 	if result.IsError {
@@ -74,14 +74,14 @@ func (w *workspace) ok(tool string, a args) string {
 	return result.Text
 }
 
-func (w *workspace) gives(tool string, a args, lines ...string) {
+func (w *fixture) gives(tool string, a args, lines ...string) {
 	w.Helper()
 	if diff := cmp.Diff(lines, strings.Split(w.ok(tool, a), "\n")); diff != "" {
 		w.Errorf("%s %.200v (-want +got):\n%s", tool, a, diff)
 	}
 }
 
-func (w *workspace) fails(tool string, a args, parts ...string) {
+func (w *fixture) fails(tool string, a args, parts ...string) {
 	w.Helper()
 	result := w.call(tool, a)
 	for _, part := range parts {
@@ -108,7 +108,7 @@ func be(text string) string {
 }
 
 func TestOnlyToolsThatChangeFilesHaveAPreview(t *testing.T) {
-	for _, tool := range newWorkspace(t, nil).tools.Tools() {
+	for _, tool := range newFixture(t, nil).tools.Tools() {
 		reads := tool.Name == "list_files" || tool.Name == "read_file" || tool.Name == "search_files"
 		if tool.Safe() != reads || (tool.Preview == nil) != reads || tool.Dangerous != (tool.Name == "delete_file") {
 			t.Errorf("%s: safe %v, dangerous %v, preview %v", tool.Name, tool.Safe(), tool.Dangerous, tool.Preview != nil)
@@ -117,7 +117,7 @@ func TestOnlyToolsThatChangeFilesHaveAPreview(t *testing.T) {
 }
 
 func TestPreviewsChangeNothing(t *testing.T) {
-	w := newWorkspace(t, map[string]string{"a.txt": "a\r\nb\r\n", "blob": "\x00\x01"})
+	w := newFixture(t, map[string]string{"a.txt": "a\r\nb\r\n", "blob": "\x00\x01"})
 	for _, c := range []struct{ tool, args, want string }{
 		{"edit_file", `{"path":"a.txt","old_text":"b","new_text":"c"}`, "--- a.txt\n+++ a.txt\n@@ -1,2 +1,2 @@\n a\n-b\n+c\n"},
 		{"edit_file", `{"path":"a.txt","old_text":"\r\n","new_text":"\n","count":-1}`, "Only the line endings"},
@@ -144,7 +144,7 @@ func TestPreviewsChangeNothing(t *testing.T) {
 }
 
 func TestNumbersAsModelsSendThem(t *testing.T) {
-	w := newWorkspace(t, map[string]string{"a": "1\n2\n"})
+	w := newFixture(t, map[string]string{"a": "1\n2\n"})
 	for _, two := range []string{`2`, `"2"`, `2.0`, `2e0`} {
 		w.gives("read_file", args{"path": "a", "offset": json.RawMessage(two)}, "    2| 2")
 	}

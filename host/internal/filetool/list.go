@@ -10,7 +10,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"jaigent/host/internal/sandbox"
+	"jaigent/host/internal/workspace"
 	"jaigent/registry"
 )
 
@@ -21,7 +21,7 @@ type listArgs struct {
 	Recursive     bool
 }
 
-func listTool(policy sandbox.Policy) registry.Tool {
+func listTool(policy workspace.Policy) registry.Tool {
 	return registry.Tool{
 		Name: "list_files",
 		Description: "List files and folders in the workspace.\n\n" +
@@ -36,13 +36,13 @@ func listTool(policy sandbox.Policy) registry.Tool {
 	}
 }
 
-func listFiles(_ context.Context, box *sandbox.Sandbox, args listArgs) (string, error) {
+func listFiles(_ context.Context, ws *workspace.Workspace, args listArgs) (string, error) {
 	wanted, err := compileGlob(args.Pattern, false)
 	if err != nil {
 		return "", err
 	}
 	var lines []string
-	omitted, err := box.Walk(args.Path, func(entry sandbox.Entry) error {
+	omitted, err := ws.Walk(args.Path, func(entry workspace.Entry) error {
 		if wanted(entry) {
 			if line, ok := describe(entry); ok {
 				lines = append(lines, line)
@@ -66,7 +66,7 @@ func listFiles(_ context.Context, box *sandbox.Sandbox, args listArgs) (string, 
 }
 
 // describe fails for an entry that has gone, or a link that may not be followed.
-func describe(entry sandbox.Entry) (string, bool) {
+func describe(entry workspace.Entry) (string, bool) {
 	info, err := entry.Stat()
 	switch {
 	case err != nil:
@@ -89,7 +89,7 @@ func showPath(path string) string {
 
 // report joins the lines of a walk's result. It owns up to what the walk did
 // not see, so that "nothing found" is not taken for "nothing there".
-func report(lines []string, nothing string, omitted sandbox.Omitted) string {
+func report(lines []string, nothing string, omitted workspace.Omitted) string {
 	if len(lines) == 0 {
 		lines = append(lines, nothing)
 		if omitted.Ignored > 0 {

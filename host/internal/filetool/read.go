@@ -10,7 +10,7 @@ import (
 	"io"
 	"strings"
 
-	"jaigent/host/internal/sandbox"
+	"jaigent/host/internal/workspace"
 	"jaigent/registry"
 )
 
@@ -28,7 +28,7 @@ type readArgs struct {
 	Offset, Limit, Column int
 }
 
-func readTool(policy sandbox.Policy) registry.Tool {
+func readTool(policy workspace.Policy) registry.Tool {
 	return registry.Tool{
 		Name: "read_file",
 		Description: "Read a text file in the workspace, a page at a time.\n\n" +
@@ -44,11 +44,11 @@ func readTool(policy sandbox.Policy) registry.Tool {
 	}
 }
 
-func readFile(ctx context.Context, box *sandbox.Sandbox, args readArgs) (string, error) {
+func readFile(ctx context.Context, ws *workspace.Workspace, args readArgs) (string, error) {
 	if args.Offset < 0 || args.Limit < 0 || args.Column < 0 {
 		return "", errors.New("offset, limit and column cannot be negative; lines and columns count from 1")
 	}
-	file, err := box.Read(args.Path)
+	file, err := ws.Read(args.Path)
 	if err != nil {
 		return "", err
 	}

@@ -26,7 +26,7 @@ var savedForms = map[string]string{
 }
 
 func TestReadDecodes(t *testing.T) {
-	w := newWorkspace(t, savedForms)
+	w := newFixture(t, savedForms)
 	for name := range savedForms {
 		w.gives("read_file", args{"path": name}, "    1| año €", "    2| fin")
 		w.gives("read_file", args{"path": name, "offset": 2}, "    2| fin")
@@ -37,7 +37,7 @@ func TestReadDecodes(t *testing.T) {
 }
 
 func TestReadExplainsWhatIsNotText(t *testing.T) {
-	w := newWorkspace(t, map[string]string{"png": "\x89PNG\r\n\x1a\n\x00\x00", "packed": "\x1f\x8b\x03\x01\xfe\x02", "dir/empty": "", "mark": "\ufeff"})
+	w := newFixture(t, map[string]string{"png": "\x89PNG\r\n\x1a\n\x00\x00", "packed": "\x1f\x8b\x03\x01\xfe\x02", "dir/empty": "", "mark": "\ufeff"})
 	if err := syscall.Mkfifo(w.path("pipe"), 0o600); err != nil {
 		t.Fatal(err)
 	}
@@ -65,7 +65,7 @@ func TestReadPages(t *testing.T) {
 	for i := range 1_200_000 {
 		fmt.Fprintf(&text, "line %d\n", i+1)
 	}
-	w := newWorkspace(t, map[string]string{"big": text.String()})
+	w := newFixture(t, map[string]string{"big": text.String()})
 	w.gives("read_file", args{"path": "big", "offset": 1_000_000, "limit": 2},
 		"1000000| line 1000000", "1000001| line 1000001", "[lines 1000000-1000001 shown; continue with offset=1000002]")
 	w.gives("read_file", args{"path": "big", "offset": 1_200_000, "limit": 1}, "1200000| line 1200000")
@@ -84,7 +84,7 @@ func TestFollowingTheFootersReadsEverything(t *testing.T) {
 		}
 		lines = append(lines, string(line))
 	}
-	w := newWorkspace(t, map[string]string{"long": strings.Join(lines, "\r\n")})
+	w := newFixture(t, map[string]string{"long": strings.Join(lines, "\r\n")})
 	got := make([]string, len(lines))
 	for offset, column := 1, 1; offset > 0; {
 		page := w.ok("read_file", args{"path": "long", "offset": offset, "column": column})

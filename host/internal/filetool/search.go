@@ -9,7 +9,7 @@ import (
 	"runtime"
 	"sync"
 
-	"jaigent/host/internal/sandbox"
+	"jaigent/host/internal/workspace"
 	"jaigent/registry"
 )
 
@@ -26,7 +26,7 @@ type searchArgs struct {
 	MaxResults        int `json:"max_results"`
 }
 
-func searchTool(policy sandbox.Policy) registry.Tool {
+func searchTool(policy workspace.Policy) registry.Tool {
 	return registry.Tool{
 		Name: "search_files",
 		Description: "Search the text of the files in the workspace.\n\n" +
@@ -46,7 +46,7 @@ func searchTool(policy sandbox.Policy) registry.Tool {
 
 // A batch is a run of files from one folder, and what a worker found in them.
 type batch struct {
-	files      []sandbox.Entry
+	files      []workspace.Entry
 	lines      []string
 	unreadable int
 	err        error
@@ -55,7 +55,7 @@ type batch struct {
 
 // searchFiles walks in one goroutine and reads on every core. Results are taken
 // in the order of the walk, so they do not depend on which worker was quicker.
-func searchFiles(ctx context.Context, box *sandbox.Sandbox, args searchArgs) (string, error) {
+func searchFiles(ctx context.Context, ws *workspace.Workspace, args searchArgs) (string, error) {
 	if args.MaxResults < 1 {
 		return "", fmt.Errorf("max_results is %d; use 1 to %d", args.MaxResults, maxResults)
 	}
@@ -82,12 +82,12 @@ func searchFiles(ctx context.Context, box *sandbox.Sandbox, args searchArgs) (st
 			}
 		})
 	}
-	var omitted sandbox.Omitted
+	var omitted workspace.Omitted
 	var walkErr error
 	group.Go(func() {
 		defer close(work)
 		defer close(ordered)
-		omitted, walkErr = walkBatches(searching, box, args.Path, wanted, func(b *batch) {
+		omitted, walkErr = walkBatches(searching, ws, args.Path, wanted, func(b *batch) {
 			ordered <- b
 			work <- b
 		})
@@ -115,14 +115,14 @@ func searchFiles(ctx context.Context, box *sandbox.Sandbox, args searchArgs) (st
 			advice += fmt.Sprintf(", or raise max_results up to %d", maxResults)
 		}
 		lines = append(lines[:limit], "[more lines match; "+advice+"]")
-		omitted = sandbox.Omitted{} // it depends on how far the walk got
+		omitted = workspace.Omitted{} // it depends on how far the walk got
 	}
 	return report(lines, "No matches.", omitted), nil
 }
 
 // walkBatches sends the wanted regular files below path, each of them held.
-func walkBatches(ctx context.Context, box *sandbox.Sandbox, path string, wanted func(sandbox.Entry) bool, send func(*batch)) (sandbox.Omitted, error) {
-	var files []sandbox.Entry
+func walkBatches(ctx context.Context, ws *workspace.Workspace, path string, wanted func(workspace.Entry) bool, send func(*batch)) (workspace.Omitted, error) {
+	var files []workspace.Entry
 	flush := func() {
 		if len(files) > 0 {
 			send(&batch{files: files, done: make(chan struct{})})
@@ -130,7 +130,7 @@ func walkBatches(ctx context.Context, box *sandbox.Sandbox, path string, wanted 
 		}
 	}
 	defer flush()
-	return box.Walk(path, func(entry sandbox.Entry) error {
+	return ws.Walk(path, func(entry workspace.Entry) error {
 		if ctx.Err() != nil {
 			return fs.SkipAll
 		}
@@ -157,7 +157,7 @@ func (s *scanner) searchBatch(ctx context.Context, b *batch, limit int) {
 				}
 			case entry.Named:
 				b.err = fmt.Errorf("cannot search %q: %w", entry.Path, err)
-			case !errors.Is(err, errNotText) && !errors.Is(err, sandbox.ErrRefused) && !errors.Is(err, fs.ErrNotExist):
+			case !errors.Is(err, errNotText) && !errors.Is(err, workspace.ErrRefused) && !errors.Is(err, fs.ErrNotExist):
 				b.unreadable++
 			}
 		}
@@ -166,7 +166,7 @@ func (s *scanner) searchBatch(ctx context.Context, b *batch, limit int) {
 	b.files = nil
 }
 
-func (s *scanner) searchFile(ctx context.Context, entry sandbox.Entry, limit int) ([]hit, error) {
+func (s *scanner) searchFile(ctx context.Context, entry workspace.Entry, limit int) ([]hit, error) {
 	stream, err := entry.Open()
 	if err != nil {
 		return nil, err

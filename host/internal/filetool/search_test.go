@@ -15,7 +15,7 @@ import (
 )
 
 func TestSearchFindsEveryForm(t *testing.T) {
-	w := newWorkspace(t, savedForms)
+	w := newFixture(t, savedForms)
 	for name := range savedForms {
 		w.gives("search_files", args{"query": "AÑO", "path": name}, name+":1: año €")
 		w.gives("search_files", args{"query": "^a.o|^fin$", "regex": true, "path": name}, name+":1: año €", name+":2: fin")
@@ -23,7 +23,7 @@ func TestSearchFindsEveryForm(t *testing.T) {
 }
 
 func TestSearchQueries(t *testing.T) {
-	w := newWorkspace(t, map[string]string{"f": "  Привет a.c\nabc\nİzmir 5 \u2126\n翻訳\n", "blob": "abc\x00"})
+	w := newFixture(t, map[string]string{"f": "  Привет a.c\nabc\nİzmir 5 \u2126\n翻訳\n", "blob": "abc\x00"})
 	for query, want := range map[string]string{
 		"ПРИВЕТ": "f:1: Привет a.c", "a.c": "f:1: Привет a.c", "ABC": "f:2: abc", "İzmir": "f:3: İzmir 5 \u2126",
 		"\u2126": "f:3: İzmir 5 \u2126", "訳": "f:4: 翻訳", "(": "No matches.",
@@ -43,7 +43,7 @@ func TestSearchQueries(t *testing.T) {
 }
 
 func TestSearchGlobs(t *testing.T) {
-	w := newWorkspace(t, map[string]string{"a.go": "x", "src/b.go": "x", "src/deep/c.py": "x", "src/deep/Makefile": "x"})
+	w := newFixture(t, map[string]string{"a.go": "x", "src/b.go": "x", "src/deep/c.py": "x", "src/deep/Makefile": "x"})
 	for glob, want := range map[string]string{
 		"*.go": "a.go src/b.go", "**/*.go": "a.go src/b.go", "src/*.py": "src/deep/c.py", "Makefile": "src/deep/Makefile",
 		"./src/**/*.{go,py}": "src/b.go src/deep/c.py",
@@ -62,7 +62,7 @@ func TestSearchGlobs(t *testing.T) {
 
 func TestResultsAreTheFirstInPathOrder(t *testing.T) {
 	// The first file takes longest, so its worker finishes last.
-	w := newWorkspace(t, map[string]string{"a": strings.Repeat("filler\n", 500_000) + "hit"})
+	w := newFixture(t, map[string]string{"a": strings.Repeat("filler\n", 500_000) + "hit"})
 	want := []string{"a:500001: hit"}
 	for i := range 240 {
 		name := fmt.Sprintf("d%d/%03d", i/40, i)
@@ -81,7 +81,7 @@ func TestResultsAreTheFirstInPathOrder(t *testing.T) {
 }
 
 func TestSearchClosesWhatItOpens(t *testing.T) {
-	w := newWorkspace(t, nil)
+	w := newFixture(t, nil)
 	for i := range 60 {
 		w.put(fmt.Sprintf("%d/f", i), "hit")
 	}
@@ -190,7 +190,7 @@ func FuzzSearch(f *testing.F) {
 }
 
 func TestListAndSearchLeaveOutTheSameThings(t *testing.T) {
-	w := newWorkspace(t, map[string]string{
+	w := newFixture(t, map[string]string{
 		".gitignore": "*.log\r\n/out/\r\n!dist/\r\n", ".git/info/exclude": "scratch", "scratch": "hit",
 		"a.log": "hit", "out/b.log": "hit", ".env": "hit", "node_modules/c": "hit", "dist/d": "hit",
 		"sub/.gitignore": "!keep.log", "sub/keep.log": "hit", "sub/drop.log": "hit", "sub/out/e": "hit",

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"jaigent/host/internal/sandbox"
+	"jaigent/host/internal/workspace"
 	"jaigent/registry"
 )
 
@@ -19,7 +19,7 @@ type writeArgs struct {
 	Append        bool
 }
 
-func writeTool(policy sandbox.Policy) registry.Tool {
+func writeTool(policy workspace.Policy) registry.Tool {
 	return registry.Tool{
 		Name: "write_file",
 		Description: "Create, overwrite or append to a text file in the workspace.\n\n" +
@@ -35,9 +35,9 @@ func writeTool(policy sandbox.Policy) registry.Tool {
 	}
 }
 
-func writeFile(_ context.Context, box *sandbox.Sandbox, args writeArgs) (string, error) {
+func writeFile(_ context.Context, ws *workspace.Workspace, args writeArgs) (string, error) {
 	var plan writePlan
-	notes, err := box.Replace(args.Path, true, func(w io.Writer, old *sandbox.File) (err error) {
+	notes, err := ws.Replace(args.Path, true, func(w io.Writer, old *workspace.File) (err error) {
 		if plan, err = planWrite(old, args); err != nil {
 			return err
 		}
@@ -60,8 +60,8 @@ func writeFile(_ context.Context, box *sandbox.Sandbox, args writeArgs) (string,
 	return strings.Join(slices.Concat([]string{summary}, plan.notes, notes), " "), nil
 }
 
-func previewWrite(_ context.Context, box *sandbox.Sandbox, args writeArgs) (string, error) {
-	old, err := box.ReadForChange(args.Path)
+func previewWrite(_ context.Context, ws *workspace.Workspace, args writeArgs) (string, error) {
+	old, err := ws.ReadForChange(args.Path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return diff("/dev/null", args.Path, nil, []byte(args.Content)), nil
 	} else if err != nil {
@@ -93,7 +93,7 @@ type writePlan struct {
 	notes  []string
 }
 
-func planWrite(old *sandbox.File, args writeArgs) (plan writePlan, err error) {
+func planWrite(old *workspace.File, args writeArgs) (plan writePlan, err error) {
 	plan.data = []byte(args.Content)
 	if old == nil {
 		return plan, nil

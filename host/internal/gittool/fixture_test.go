@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"jaigent/host/internal/sandbox"
+	"jaigent/host/internal/workspace"
 	"jaigent/registry"
 )
 
@@ -31,9 +31,9 @@ func newFixture(t *testing.T, script string) *fixture {
 	if err != nil {
 		t.Fatal(err)
 	}
-	none := func() []sandbox.Place { return nil }
+	none := func() []workspace.Place { return nil }
 	f := &fixture{t, root, Config{
-		Policy:  sandbox.Policy{Workspace: root + "/repo", Hidden: none, Closed: none},
+		Policy:  workspace.Policy{Workspace: root + "/repo", Hidden: none, Closed: none},
 		Environ: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + root, "GIT_CONFIG_NOSYSTEM=1", "ROOT=" + root},
 	}}
 	settings := "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n[protocol \"file\"]\nallow = always\n"

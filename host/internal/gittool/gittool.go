@@ -15,7 +15,7 @@ import (
 	"fmt"
 	"strings"
 
-	"jaigent/host/internal/sandbox"
+	"jaigent/host/internal/workspace"
 	"jaigent/registry"
 )
 
@@ -23,7 +23,7 @@ import (
 type Config struct {
 	// Policy names the workspace. What it does not let a file tool read is not
 	// shown from any revision.
-	Policy sandbox.Policy
+	Policy workspace.Policy
 	// Environ is git's environment, which should hold no keys.
 	Environ []string
 }
@@ -63,12 +63,12 @@ func newTool[A any](config Config, name, description string, run func(*repositor
 					return registry.Result{}, fmt.Errorf("bad arguments: %w", err)
 				}
 			}
-			box, err := config.Policy.Open(ctx)
+			ws, err := config.Policy.Open(ctx)
 			if err != nil {
 				return registry.Result{}, err
 			}
-			defer box.Close()
-			repo, err := openRepository(ctx, config, box, shared.Repo)
+			defer ws.Close()
+			repo, err := openRepository(ctx, config, ws, shared.Repo)
 			if err != nil {
 				return registry.Result{}, err
 			}

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"jaigent/host/internal/secret"
+	"jaigent/host/internal/workspace/secret"
 	"jaigent/host/x/fspath"
 )
 
@@ -102,7 +102,7 @@ func (r *repository) privateName(path string) bool {
 	if !inside {
 		return secret.IsName(filepath.Base(path))
 	}
-	if r.box.Hides(relative) {
+	if r.ws.Hides(relative) {
 		return true
 	}
 	// A file may be a hard link to a secret. Of a symbolic link, git reads only the link.

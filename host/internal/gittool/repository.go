@@ -11,7 +11,7 @@ import (
 	"strings"
 	"unicode"
 
-	"jaigent/host/internal/sandbox"
+	"jaigent/host/internal/workspace"
 	"jaigent/host/x/fspath"
 )
 
@@ -19,7 +19,7 @@ import (
 // unless their comment says otherwise.
 type repository struct {
 	ctx       context.Context
-	box       *sandbox.Sandbox
+	ws        *workspace.Workspace
 	workspace string // absolute
 	top       string // absolute; it may be above the workspace
 	scope     string // the folder that the call is about, always in the workspace
@@ -28,8 +28,8 @@ type repository struct {
 }
 
 // openRepository opens the repository that holds folder, a path as the model gave it.
-func openRepository(ctx context.Context, config Config, box *sandbox.Sandbox, folder string) (*repository, error) {
-	r := &repository{ctx: ctx, box: box, workspace: config.Policy.Workspace}
+func openRepository(ctx context.Context, config Config, ws *workspace.Workspace, folder string) (*repository, error) {
+	r := &repository{ctx: ctx, ws: ws, workspace: config.Policy.Workspace}
 	dir := r.absolute(folder)
 	if err := r.refusal(dir); err != nil {
 		return nil, err
@@ -92,11 +92,11 @@ func (r *repository) refusal(absolute string) error {
 	if relative, inside := fspath.Below(r.workspace, absolute); inside {
 		name = "./" + relative // so that a leading ~ is a name
 	}
-	file, err := r.box.Read(name)
+	file, err := r.ws.Read(name)
 	if err == nil {
 		file.Close()
 	}
-	if errors.Is(err, sandbox.ErrRefused) {
+	if errors.Is(err, workspace.ErrRefused) {
 		return err
 	}
 	return nil

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"jaigent/host/internal/secret"
+	"jaigent/host/internal/workspace/secret"
 	"jaigent/host/x/fspath"
 )
 

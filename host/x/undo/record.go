@@ -15,7 +15,7 @@ import (
 	"sync"
 	"time"
 
-	"jaigent/host/internal/sandbox"
+	"jaigent/host/internal/workspace"
 	"jaigent/host/x/store"
 	"jaigent/registry"
 )
@@ -49,7 +49,7 @@ func Begin(ctx context.Context, source func() string) context.Context {
 	return context.WithValue(ctx, groupKey{}, &group{source: source})
 }
 
-// Record returns tools whose changes through a sandbox are kept in s. When an
+// Record returns tools whose changes through a workspace.Workspace are kept in s. When an
 // old state cannot be kept, the change goes ahead and notify is told.
 func (s Store) Record(tools []registry.Tool, notify func(message string)) []registry.Tool {
 	recorded := make([]registry.Tool, len(tools))
@@ -60,7 +60,7 @@ func (s Store) Record(tools []registry.Tool, notify func(message string)) []regi
 				if !ok {
 					g = &group{source: func() string { return SourceCall }}
 				}
-				return call(sandbox.WithJournal(ctx, recorder{s, g, notify}), args)
+				return call(workspace.WithJournal(ctx, recorder{s, g, notify}), args)
 			}
 		}
 		recorded[i] = tool
@@ -68,7 +68,7 @@ func (s Store) Record(tools []registry.Tool, notify func(message string)) []regi
 	return recorded
 }
 
-// A recorder is the sandbox.Journal that writes a group to a store.
+// A recorder is the workspace.Journal that writes a group to a store.
 type recorder struct {
 	store Store
 	*group

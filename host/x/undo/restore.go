@@ -14,7 +14,7 @@ import (
 	"strings"
 	"syscall"
 
-	"jaigent/host/internal/sandbox"
+	"jaigent/host/internal/workspace"
 	"jaigent/host/x/store"
 )
 
@@ -36,13 +36,13 @@ func (r *Run) Undo(ctx context.Context, force bool, notify func(message string))
 	}
 	defer root.Close()
 	// These paths passed the file tools' rules when they were changed.
-	none := func() []sandbox.Place { return nil }
-	box, err := sandbox.Policy{Workspace: r.store.Workspace, Hidden: none, Closed: none}.Open(ctx)
+	none := func() []workspace.Place { return nil }
+	ws, err := workspace.Policy{Workspace: r.store.Workspace, Hidden: none, Closed: none}.Open(ctx)
 	if err != nil {
 		return outcome, err
 	}
-	defer box.Close()
-	u := undoer{r, root, box, recorder{r.store, &group{source: func() string { return SourceUndo }}, notify}, map[string]bool{}}
+	defer ws.Close()
+	u := undoer{r, root, ws, recorder{r.store, &group{source: func() string { return SourceUndo }}, notify}, map[string]bool{}}
 
 	outcome.Steps = []Step{}
 	err = store.Locked(filepath.Join(r.store.dir(), "undoing"), store.Private, func() error {
@@ -70,7 +70,7 @@ func (r *Run) Undo(ctx context.Context, force bool, notify func(message string))
 type undoer struct {
 	run         *Run
 	root        *os.Root
-	box         *sandbox.Sandbox
+	ws          *workspace.Workspace
 	overwritten recorder
 	swept       map[string]bool // folders
 }
@@ -167,7 +167,7 @@ func (u undoer) write(step Step, readLimit int64) error {
 			return err
 		}
 	}
-	_, err := u.box.Replace("./"+step.Path, true, func(w io.Writer, _ *sandbox.File) error {
+	_, err := u.ws.Replace("./"+step.Path, true, func(w io.Writer, _ *workspace.File) error {
 		staged := w.(*os.File) // as it is without a journal
 		if err := staged.Chmod(step.want.Mode); err != nil {
 			return err

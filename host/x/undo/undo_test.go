@@ -16,7 +16,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"jaigent/host/internal/filetool"
-	"jaigent/host/internal/sandbox"
+	"jaigent/host/internal/workspace"
 	"jaigent/registry"
 )
 
@@ -46,8 +46,8 @@ func (f *fixture) begin() { f.ctx = Begin(f.t.Context(), func() string { return 
 func (f *fixture) notify(message string) { f.notices = append(f.notices, message) }
 
 func (f *fixture) call(name string, args map[string]any) error {
-	none := func() []sandbox.Place { return nil }
-	tools := f.Record(filetool.Tools(sandbox.Policy{Workspace: f.Workspace, Hidden: none, Closed: none}), f.notify)
+	none := func() []workspace.Place { return nil }
+	tools := f.Record(filetool.Tools(workspace.Policy{Workspace: f.Workspace, Hidden: none, Closed: none}), f.notify)
 	_, err := registry.New(registry.Options{Builtins: tools}).Call(f.ctx, name, must(json.Marshal(args)))
 	return err
 }

@@ -1,7 +1,7 @@
 """Keep a tool's paths inside the workspace and away from secrets.
 
 These are checks for a well-meaning plugin to call on paths that a model chose.
-They do not confine the plugin. host/internal/secret has the same names for Go.
+They do not confine the plugin. host/internal/workspace/secret has the same names for Go.
 """
 
 from __future__ import annotations

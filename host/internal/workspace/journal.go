@@ -1,4 +1,4 @@
-package sandbox
+package workspace
 
 import (
 	"context"
@@ -8,7 +8,7 @@ import (
 	"os"
 )
 
-// A Journal hears of the changes that a Sandbox makes. It cannot refuse one. Its
+// A Journal hears of the changes that a Workspace makes. It cannot refuse one. Its
 // methods may be called from several goroutines, and dir.Name() is absolute.
 type Journal interface {
 	// Replacing comes just before name in dir gets new content, which has this
@@ -22,14 +22,14 @@ type Journal interface {
 
 type journalKey struct{}
 
-// WithJournal returns a context whose Sandboxes tell journal of their changes.
+// WithJournal returns a context whose Workspaces tell journal of their changes.
 func WithJournal(ctx context.Context, journal Journal) context.Context {
 	return context.WithValue(ctx, journalKey{}, journal)
 }
 
 // journaled returns a fill that tells the journal once it has succeeded.
-func (s *Sandbox) journaled(dir *os.Root, name string, fill Fill) Fill {
-	journal, ok := s.ctx.Value(journalKey{}).(Journal)
+func (ws *Workspace) journaled(dir *os.Root, name string, fill Fill) Fill {
+	journal, ok := ws.ctx.Value(journalKey{}).(Journal)
 	if !ok {
 		return fill
 	}
@@ -52,8 +52,8 @@ func (s *Sandbox) journaled(dir *os.Root, name string, fill Fill) Fill {
 }
 
 // unlink removes name, which info describes, and tells the journal.
-func (s *Sandbox) unlink(dir *os.Root, name string, info fs.FileInfo) error {
-	journal, ok := s.ctx.Value(journalKey{}).(Journal)
+func (ws *Workspace) unlink(dir *os.Root, name string, info fs.FileInfo) error {
+	journal, ok := ws.ctx.Value(journalKey{}).(Journal)
 	if ok && !info.IsDir() {
 		journal.Removing(dir, name)
 	}
@@ -65,9 +65,9 @@ func (s *Sandbox) unlink(dir *os.Root, name string, info fs.FileInfo) error {
 }
 
 // mkdir makes a folder, and tells the journal.
-func (s *Sandbox) mkdir(dir *os.Root, name string) error {
+func (ws *Workspace) mkdir(dir *os.Root, name string) error {
 	err := dir.Mkdir(name, 0o777)
-	if journal, ok := s.ctx.Value(journalKey{}).(Journal); ok && err == nil {
+	if journal, ok := ws.ctx.Value(journalKey{}).(Journal); ok && err == nil {
 		journal.FolderChanged(dir, name, nil)
 	}
 	return err

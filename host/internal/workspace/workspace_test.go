@@ -1,4 +1,4 @@
-package sandbox
+package workspace
 
 import (
 	"context"
@@ -17,9 +17,9 @@ import (
 	"jaigent/host/x/realpath"
 )
 
-// newBox fills a temporary folder from "path=content", "path->link target" and
-// "path=>other name", and opens a Sandbox on its subfolder work.
-func newBox(t testing.TB, entries ...string) (box *Sandbox, top string) {
+// newWorkspace fills a temporary folder from "path=content", "path->link target" and
+// "path=>other name", and opens a Workspace on its subfolder work.
+func newWorkspace(t testing.TB, entries ...string) (ws *Workspace, top string) {
 	t.Helper()
 	top, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
@@ -37,14 +37,14 @@ func newBox(t testing.TB, entries ...string) (box *Sandbox, top string) {
 			must(t, os.WriteFile(path, []byte(content), 0o644))
 		}
 	}
-	box, err = Policy{
+	ws, err = Policy{
 		Workspace: top + "/work", UserHome: top,
 		Hidden: func() []Place { return []Place{{Path: top + "/work/chats"}, {Path: top + "/store"}} },
 		Closed: func() []Place { return []Place{{Path: top + "/work/env"}} },
 	}.Open(t.Context())
 	must(t, err)
-	t.Cleanup(func() { box.Close() })
-	return box, top
+	t.Cleanup(func() { ws.Close() })
+	return ws, top
 }
 
 func must(t testing.TB, err error) {
@@ -54,8 +54,8 @@ func must(t testing.TB, err error) {
 	}
 }
 
-func read(box *Sandbox, name string) (string, error) {
-	file, err := box.Read(name)
+func read(ws *Workspace, name string) (string, error) {
+	file, err := ws.Read(name)
 	if err != nil {
 		return "", err
 	}
@@ -64,17 +64,17 @@ func read(box *Sandbox, name string) (string, error) {
 	return string(data), err
 }
 
-func write(box *Sandbox, name, content string) ([]string, error) {
-	return box.Replace(name, true, func(w io.Writer, _ *File) error {
+func write(ws *Workspace, name, content string) ([]string, error) {
+	return ws.Replace(name, true, func(w io.Writer, _ *File) error {
 		_, err := io.WriteString(w, content)
 		return err
 	})
 }
 
 // readAll returns all that a search could show of the files below name.
-func readAll(box *Sandbox, name string) (string, error) {
+func readAll(ws *Workspace, name string) (string, error) {
 	var all string
-	_, err := box.Walk(name, func(e Entry) error {
+	_, err := ws.Walk(name, func(e Entry) error {
 		if !e.Type.IsRegular() {
 			return nil
 		}
@@ -114,7 +114,7 @@ var maze = []string{
 }
 
 func TestRefusedUnderAnyName(t *testing.T) {
-	box, top := newBox(t, maze...)
+	ws, top := newWorkspace(t, maze...)
 	before := snapshot(top)
 	links := []string{"file", "dangling", "topem"}
 	for i, name := range append(links,
@@ -123,10 +123,10 @@ func TestRefusedUnderAnyName(t *testing.T) {
 		".env", "dotenv", "sub/.ENV.local", "inner/a.pem", "new/id_ed25519", ".git/config", "sub/.GIT/hooks/x", "togit/config",
 		"chats/1", "CHATS/new", "tochats/1", "hardpem", "hardgit", "hardchat", "hardstore", "hardssh", "hardnetrc",
 	) {
-		_, readErr := read(box, name)
-		_, writeErr := write(box, name, "x")
-		_, walkErr := readAll(box, name)
-		_, removeErr := box.Remove(name, i < len(links))
+		_, readErr := read(ws, name)
+		_, writeErr := write(ws, name, "x")
+		_, walkErr := readAll(ws, name)
+		_, removeErr := ws.Remove(name, i < len(links))
 		if !errors.Is(readErr, ErrRefused) || !errors.Is(writeErr, ErrRefused) || !errors.Is(walkErr, ErrRefused) ||
 			errors.Is(removeErr, ErrRefused) == (i < len(links)) { // a link itself may go
 			t.Errorf("%s:\nread: %v\nwrite: %v\nwalk: %v\nremove: %v", name, readErr, writeErr, walkErr, removeErr)
@@ -135,34 +135,34 @@ func TestRefusedUnderAnyName(t *testing.T) {
 	if diff := cmp.Diff(before, snapshot(top)); diff != "" {
 		t.Errorf("refused calls changed files:\n%s", diff)
 	}
-	if all, err := readAll(box, "."); all != "finefine" {
+	if all, err := readAll(ws, "."); all != "finefine" {
 		t.Errorf("a walk read %q (%v)", all, err)
 	}
 	for _, name := range []string{"sub/ok", "inner/ok", top + "/work/sub/ok", "~/work/sub/ok", "sub/deep/up/ok", "../work/sub/ok", ".env.example"} {
-		if got, err := read(box, name); got != "fine" {
+		if got, err := read(ws, name); got != "fine" {
 			t.Errorf("%s: %q, %v", name, got, err)
 		}
 	}
 	for _, name := range []string{"loop", "a\x00b", strings.Repeat("a/", 3000), strings.Repeat("a", 300), ".", ""} {
-		if _, err := write(box, name, "x"); err == nil {
+		if _, err := write(ws, name, "x"); err == nil {
 			t.Errorf("wrote to %.20q", name)
 		}
 	}
 }
 
 func TestClosedPlacesCanBeReadOnly(t *testing.T) {
-	box, top := newBox(t, "work/real/env/x=old", "work/alias->real", "work/env->alias/env", "work/a/.JaiGent/x=old", "work/b/.venv/x=old", "work/c->a/.JaiGent")
+	ws, top := newWorkspace(t, "work/real/env/x=old", "work/alias->real", "work/env->alias/env", "work/a/.JaiGent/x=old", "work/b/.venv/x=old", "work/c->a/.JaiGent")
 	before := snapshot(top)
 	for _, dir := range []string{"env", "real/env", "a/.JaiGent", "b/.venv", "c"} {
-		got, _ := read(box, dir+"/x")
-		_, writeErr := write(box, dir+"/new/y", "x")
-		_, removeErr := box.Remove(dir+"/x", false)
+		got, _ := read(ws, dir+"/x")
+		_, writeErr := write(ws, dir+"/new/y", "x")
+		_, removeErr := ws.Remove(dir+"/x", false)
 		if got != "old" || !errors.Is(writeErr, ErrRefused) || !errors.Is(removeErr, ErrRefused) {
 			t.Errorf("%s: read %q; write: %v; remove: %v", dir, got, writeErr, removeErr)
 		}
 	}
 	for _, name := range []string{"env", "alias", ".", "", "real/..", top + "/work/"} {
-		if _, err := box.Remove(name, false); !errors.Is(err, ErrRefused) {
+		if _, err := ws.Remove(name, false); !errors.Is(err, ErrRefused) {
 			t.Errorf("remove %q: %v", name, err)
 		}
 	}
@@ -175,12 +175,12 @@ func TestClosedPlacesCanBeReadOnly(t *testing.T) {
 func TestLinkSwappedAfterTheCheck(t *testing.T) {
 	for swapped, targets := range map[string][]string{"sub": {"../sibling", ".git"}, "sub/config": {"../../sibling/config", "../.git/config"}} {
 		for _, target := range targets {
-			box, top := newBox(t, "work/sub/config=fine", "sibling/config=SECRET", "work/.git/config=SECRET")
-			path, err := box.locate("sub/config", changing)
+			ws, top := newWorkspace(t, "work/sub/config=fine", "sibling/config=SECRET", "work/.git/config=SECRET")
+			path, err := ws.locate("sub/config", changing)
 			must(t, err)
 			must(t, os.RemoveAll(top+"/work/"+swapped))
 			must(t, os.Symlink(target, top+"/work/"+swapped))
-			if _, err := box.openPath(path, changing); !errors.Is(err, errSwapped) {
+			if _, err := ws.openPath(path, changing); !errors.Is(err, errSwapped) {
 				t.Errorf("%s as a link to %s: %v", swapped, target, err)
 			}
 		}
@@ -188,7 +188,7 @@ func TestLinkSwappedAfterTheCheck(t *testing.T) {
 }
 
 func TestLinkSwappedAllTheTime(t *testing.T) {
-	box, top := newBox(t, "work/dir/file=fine", "sibling/file=SECRET", "work/.git/file=SECRET", "work/out->../sibling", "work/in->.git")
+	ws, top := newWorkspace(t, "work/dir/file=fine", "sibling/file=SECRET", "work/.git/file=SECRET", "work/out->../sibling", "work/in->.git")
 	ctx, stop := context.WithCancel(t.Context())
 	done := make(chan struct{})
 	go func() {
@@ -201,9 +201,9 @@ func TestLinkSwappedAllTheTime(t *testing.T) {
 		}
 	}()
 	for range 1000 {
-		one, _ := read(box, "x/file")
-		all, _ := readAll(box, ".")
-		_, _ = box.Replace("x/file", false, func(_ io.Writer, old *File) error {
+		one, _ := read(ws, "x/file")
+		all, _ := readAll(ws, ".")
+		_, _ = ws.Replace("x/file", false, func(_ io.Writer, old *File) error {
 			data, _ := io.ReadAll(old)
 			all += string(data)
 			return errors.New("only looking")
@@ -218,7 +218,7 @@ func TestLinkSwappedAllTheTime(t *testing.T) {
 }
 
 func TestReplaceKeepsAllButTheContent(t *testing.T) {
-	box, top := newBox(t, "work/file=old", "work/link->file", "work/sub/twin=>work/file", "work/.jaigent/plugins/p.py=>work/file", "outside=>work/file")
+	ws, top := newWorkspace(t, "work/file=old", "work/link->file", "work/sub/twin=>work/file", "work/.jaigent/plugins/p.py=>work/file", "outside=>work/file")
 	path := top + "/work/file"
 	_ = os.Chown(path, 1234, 5678) // only root can
 	must(t, os.Chmod(path, 0o751|fs.ModeSetuid))
@@ -228,7 +228,7 @@ func TestReplaceKeepsAllButTheContent(t *testing.T) {
 	must(t, err)
 	defer reader.Close()
 
-	notes, err := write(box, "link", "new")
+	notes, err := write(ws, "link", "new")
 	must(t, err)
 	after, _ := os.Stat(path)
 	if after.Mode() != before.Mode() || sys(after).Uid != sys(before).Uid || sys(after).Gid != sys(before).Gid {
@@ -253,17 +253,17 @@ func TestReplaceKeepsAllButTheContent(t *testing.T) {
 }
 
 func TestAFailedReplaceLeavesNoTrace(t *testing.T) {
-	box, top := newBox(t, "work/file=old", "work/locked=old")
+	ws, top := newWorkspace(t, "work/file=old", "work/locked=old")
 	must(t, os.Chmod(top+"/work/locked", 0o444))
 	before := snapshot(top)
-	_, err := box.Replace("file", true, func(w io.Writer, _ *File) error {
+	_, err := ws.Replace("file", true, func(w io.Writer, _ *File) error {
 		_, _ = io.WriteString(w, "half")
 		return &fs.PathError{Op: "write", Path: "temporary", Err: unix.ENOSPC}
 	})
 	if err == nil || err.Error() != `"file": no space left on device` {
 		t.Errorf("a full disk: %v", err)
 	}
-	if _, err := write(box, "locked", "new"); !errors.Is(err, errReadOnly) {
+	if _, err := write(ws, "locked", "new"); !errors.Is(err, errReadOnly) {
 		t.Errorf("a read-only file: %v", err)
 	}
 	if diff := cmp.Diff(before, snapshot(top)); diff != "" {
@@ -273,19 +273,19 @@ func TestAFailedReplaceLeavesNoTrace(t *testing.T) {
 
 func TestAWorkspaceInsideARepositoryInheritsItsRules(t *testing.T) {
 	for rules, want := range map[string]string{"*.log": "kept", "*": "logkept"} {
-		box, _ := newBox(t, ".git/HEAD=", ".gitignore="+rules, "work/a.log=log", "work/b=kept")
-		if got, err := readAll(box, "."); got != want {
+		ws, _ := newWorkspace(t, ".git/HEAD=", ".gitignore="+rules, "work/a.log=log", "work/b=kept")
+		if got, err := readAll(ws, "."); got != want {
 			t.Errorf("under %q a walk read %q (%v), want %q", rules, got, err, want)
 		}
 	}
 }
 
-func checkPath(t *testing.T, box *Sandbox, name string) {
-	got, _ := read(box, name)
-	if all, _ := readAll(box, name); strings.Contains(got+all, "SECRET") {
+func checkPath(t *testing.T, ws *Workspace, name string) {
+	got, _ := read(ws, name)
+	if all, _ := readAll(ws, name); strings.Contains(got+all, "SECRET") {
 		t.Fatalf("%q shows a secret", name)
 	}
-	path := box.policy.Workspace + "/" + name
+	path := ws.policy.Workspace + "/" + name
 	if want, err := filepath.EvalSymlinks(path); err == nil {
 		if got, _, err := realpath.Resolve(path); err == nil && got != want {
 			t.Fatalf("%q resolves to %q, want %q", name, got, want)
@@ -294,7 +294,7 @@ func checkPath(t *testing.T, box *Sandbox, name string) {
 }
 
 func TestPathProperty(t *testing.T) {
-	box, _ := newBox(t, maze...)
+	ws, _ := newWorkspace(t, maze...)
 	random := rand.New(rand.NewPCG(9, 10))
 	names := strings.Fields(". .. .. work sub deep up inner dir file togit config sibling a.pem ok gone")
 	for range 2000 {
@@ -302,13 +302,13 @@ func TestPathProperty(t *testing.T) {
 		for i := range parts {
 			parts[i] = names[random.IntN(len(names))]
 		}
-		checkPath(t, box, strings.Join(parts, "/"))
+		checkPath(t, ws, strings.Join(parts, "/"))
 	}
 }
 
 func FuzzPath(f *testing.F) {
-	box, _ := newBox(f, maze...)
+	ws, _ := newWorkspace(f, maze...)
 	f.Add("sub/deep/up/../dir/file")
 	f.Add("togit//./config")
-	f.Fuzz(func(t *testing.T, name string) { checkPath(t, box, "./"+name) })
+	f.Fuzz(func(t *testing.T, name string) { checkPath(t, ws, "./"+name) })
 }

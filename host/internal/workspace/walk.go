@@ -1,4 +1,4 @@
-package sandbox
+package workspace
 
 import (
 	"errors"
@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"jaigent/host/internal/gitignore"
-	"jaigent/host/internal/secret"
+	"jaigent/host/internal/workspace/secret"
 )
 
 // A folder is open for as long as its walk or any held Entry needs it. Entries
@@ -44,7 +44,7 @@ func (dir *folder) release() {
 type Omitted struct{ Ignored, Unreadable int }
 
 type walker struct {
-	*Sandbox
+	*Workspace
 	visit   func(Entry) error
 	places  []place // the hidden ones that the walk can meet
 	top     string  // the folder that Walk was given: absolute, with its last slash
@@ -54,10 +54,10 @@ type walker struct {
 // Walk calls visit for each entry below the named folder, depth first and
 // sorted by name, or once if name is a file. It leaves out what is hidden or
 // ignored, and enters no link. visit may return fs.SkipDir or fs.SkipAll.
-func (s *Sandbox) Walk(name string, visit func(Entry) error) (Omitted, error) {
-	w := &walker{Sandbox: s, visit: visit}
-	for _, p := range s.hidden() {
-		if _, inside := withinFold(s.policy.Workspace, p.Path); inside || p.Only != nil {
+func (ws *Workspace) Walk(name string, visit func(Entry) error) (Omitted, error) {
+	w := &walker{Workspace: ws, visit: visit}
+	for _, p := range ws.hidden() {
+		if _, inside := withinFold(ws.policy.Workspace, p.Path); inside || p.Only != nil {
 			w.places = append(w.places, p)
 		}
 	}
@@ -92,7 +92,7 @@ func (w *walker) start(name string) error {
 		return err
 	}
 	defer dir.release()
-	return w.visit(Entry{Path: rel, Below: filepath.Base(rel), Named: true, box: w.Sandbox, dir: dir})
+	return w.visit(Entry{Path: rel, Below: filepath.Base(rel), Named: true, ws: w.Workspace, dir: dir})
 }
 
 func (w *walker) enterFolder(path string) (*folder, error) {
@@ -136,7 +136,7 @@ func (w *walker) walk(dir *folder, path string, rules *gitignore.Rules) error {
 			w.omitted.Ignored++
 			continue
 		}
-		err := w.visit(Entry{Path: path[outside:], Below: path[len(w.top):], Type: found.Type(), box: w.Sandbox, dir: dir})
+		err := w.visit(Entry{Path: path[outside:], Below: path[len(w.top):], Type: found.Type(), ws: w.Workspace, dir: dir})
 		if err == nil && found.IsDir() {
 			err = w.descend(dir, name, path, rules)
 		}

@@ -1,4 +1,4 @@
-package sandbox
+package workspace
 
 import (
 	"crypto/rand"
@@ -26,9 +26,9 @@ type Fill func(w io.Writer, old *File) error
 //
 // The file keeps its mode, owner, extended attributes and hard links. Each
 // note names something that could not be kept.
-func (s *Sandbox) Replace(name string, create bool, fill Fill) (notes []string, err error) {
+func (ws *Workspace) Replace(name string, create bool, fill Fill) (notes []string, err error) {
 	var fillErr error
-	notes, err = s.replace(name, create, func(w io.Writer, old *File) error {
+	notes, err = ws.replace(name, create, func(w io.Writer, old *File) error {
 		fillErr = fill(w, old)
 		return fillErr
 	})
@@ -38,22 +38,22 @@ func (s *Sandbox) Replace(name string, create bool, fill Fill) (notes []string, 
 	return notes, explain(name, err)
 }
 
-func (s *Sandbox) replace(name string, create bool, fill Fill) ([]string, error) {
-	path, err := s.locate(name, changing)
+func (ws *Workspace) replace(name string, create bool, fill Fill) ([]string, error) {
+	path, err := ws.locate(name, changing)
 	if err != nil {
 		return nil, err
 	}
 	if strings.HasSuffix(name, "/") {
 		return nil, &reason{text: "names a folder; give a file's path, and its folders are created with it"}
 	}
-	dir, err := s.lockFolder(filepath.Dir(path), create)
+	dir, err := ws.lockFolder(filepath.Dir(path), create)
 	if err != nil {
 		return nil, err
 	}
 	defer dir.release()
 	base := filepath.Base(path)
-	fill = s.journaled(dir.Root, base, fill)
-	old, err := s.openIn(dir.Root, base, changing)
+	fill = ws.journaled(dir.Root, base, fill)
+	old, err := ws.openIn(dir.Root, base, changing)
 	switch {
 	case create && errors.Is(err, fs.ErrNotExist):
 		return dir.install(base, nil, fill)
@@ -66,8 +66,8 @@ func (s *Sandbox) replace(name string, create bool, fill Fill) ([]string, error)
 		return nil, errReadOnly
 	}
 
-	others := s.otherNames(path, old.Info)
-	if err := s.ctx.Err(); err != nil {
+	others := ws.otherNames(path, old.Info)
+	if err := ws.ctx.Err(); err != nil {
 		return nil, err
 	}
 	notes, err := dir.install(base, old, fill)
@@ -76,7 +76,7 @@ func (s *Sandbox) replace(name string, create bool, fill Fill) ([]string, error)
 	}
 	left := linkCount(old.Info) - 1
 	for _, other := range others {
-		if s.relink(dir, base, other) == nil {
+		if ws.relink(dir, base, other) == nil {
 			left--
 		}
 	}
@@ -120,8 +120,8 @@ func (dir *lockedFolder) install(name string, old *File, fill Fill) (notes []str
 }
 
 // relink makes other a hard link to the file called name in from.
-func (s *Sandbox) relink(from *lockedFolder, name, other string) error {
-	dir, err := s.enter(filepath.Dir(other), changing, false)
+func (ws *Workspace) relink(from *lockedFolder, name, other string) error {
+	dir, err := ws.enter(filepath.Dir(other), changing, false)
 	if err != nil {
 		return err
 	}
@@ -141,13 +141,13 @@ func (s *Sandbox) relink(from *lockedFolder, name, other string) error {
 
 // Remove deletes a file, an empty folder or a link (never the link's target),
 // and returns what it was. With pretend, it only checks the path.
-func (s *Sandbox) Remove(name string, pretend bool) (fs.FileInfo, error) {
-	info, err := s.remove(name, pretend)
+func (ws *Workspace) Remove(name string, pretend bool) (fs.FileInfo, error) {
+	info, err := ws.remove(name, pretend)
 	return info, explain(name, err)
 }
 
-func (s *Sandbox) remove(name string, pretend bool) (fs.FileInfo, error) {
-	path, err := s.absolute(name)
+func (ws *Workspace) remove(name string, pretend bool) (fs.FileInfo, error) {
+	path, err := ws.absolute(name)
 	if err != nil {
 		return nil, err
 	}
@@ -157,18 +157,18 @@ func (s *Sandbox) remove(name string, pretend bool) (fs.FileInfo, error) {
 		return nil, err
 	}
 	path = filepath.Join(parent, base)
-	rel, err := s.admit(path, links, changing)
+	rel, err := ws.admit(path, links, changing)
 	if err != nil {
 		return nil, err
 	}
 	if rel == "." {
 		return nil, refusal("is the workspace itself, which cannot be deleted")
 	}
-	if err := s.judgePlaces(changing, func(p place) bool { return slices.Contains(p.links, path) }); err != nil {
+	if err := ws.judgePlaces(changing, func(p place) bool { return slices.Contains(p.links, path) }); err != nil {
 		return nil, err
 	}
 
-	dir, err := s.lockFolder(filepath.Dir(rel), false)
+	dir, err := ws.lockFolder(filepath.Dir(rel), false)
 	if err != nil {
 		return nil, err
 	}
@@ -179,12 +179,12 @@ func (s *Sandbox) remove(name string, pretend bool) (fs.FileInfo, error) {
 		return nil, err
 	}
 	if info.Mode().IsRegular() {
-		err = s.judgeFile(info, changing)
+		err = ws.judgeFile(info, changing)
 	} else {
-		err = s.judgeIdentity(info, changing)
+		err = ws.judgeIdentity(info, changing)
 	}
 	if err != nil || pretend {
 		return info, err
 	}
-	return info, s.unlink(dir.Root, base, info)
+	return info, ws.unlink(dir.Root, base, info)
 }

@@ -1,4 +1,4 @@
-package sandbox
+package workspace
 
 import (
 	"path/filepath"
@@ -12,8 +12,8 @@ import (
 const maxPathBytes = 4096
 
 // locate resolves name, judges it and returns it relative to the workspace.
-func (s *Sandbox) locate(name string, mode access) (string, error) {
-	path, err := s.absolute(name)
+func (ws *Workspace) locate(name string, mode access) (string, error) {
+	path, err := ws.absolute(name)
 	if err != nil {
 		return "", err
 	}
@@ -21,38 +21,38 @@ func (s *Sandbox) locate(name string, mode access) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return s.admit(path, links, mode)
+	return ws.admit(path, links, mode)
 }
 
 // absolute does not clean its result: what .. means depends on the links before it.
-func (s *Sandbox) absolute(name string) (string, error) {
+func (ws *Workspace) absolute(name string) (string, error) {
 	switch rest, atHome := fspath.CutHome(name); {
 	case len(name) > maxPathBytes:
 		return "", syscall.ENAMETOOLONG
 	case strings.ContainsRune(name, 0):
 		return "", &reason{text: "holds a NUL character, which no path can"}
-	case atHome && s.policy.UserHome != "":
-		return s.policy.UserHome + rest, nil
+	case atHome && ws.policy.UserHome != "":
+		return ws.policy.UserHome + rest, nil
 	case filepath.IsAbs(name):
 		return name, nil
 	}
-	return s.policy.Workspace + "/" + name, nil
+	return ws.policy.Workspace + "/" + name, nil
 }
 
 // admit judges a resolved path and the links that led to it.
-func (s *Sandbox) admit(path string, links []string, mode access) (string, error) {
-	rel, inside := within(s.policy.Workspace, path)
+func (ws *Workspace) admit(path string, links []string, mode access) (string, error) {
+	rel, inside := within(ws.policy.Workspace, path)
 	if !inside {
-		return "", refusal("is outside the workspace, or a link that leaves it; use a path inside %s", s.policy.Workspace)
+		return "", refusal("is outside the workspace, or a link that leaves it; use a path inside %s", ws.policy.Workspace)
 	}
 	for _, link := range links {
-		if _, inside := within(s.policy.Workspace, link); inside {
-			if err := s.judge(link, mode); err != nil {
+		if _, inside := within(ws.policy.Workspace, link); inside {
+			if err := ws.judge(link, mode); err != nil {
 				return "", err
 			}
 		}
 	}
-	return rel, s.judge(path, mode)
+	return rel, ws.judge(path, mode)
 }
 
 // within returns path relative to dir, if it is dir or below it. Both are clean.

@@ -1,15 +1,15 @@
-// Package sandbox is the file tools' only way to the disk.
+// Package workspace is the file tools' only way to the disk.
 //
 // A [Policy] names the workspace and the places to protect. Each tool call
-// opens a [Sandbox] from it and uses [Sandbox.Read], [Sandbox.Replace],
-// [Sandbox.Remove] or [Sandbox.Walk].
+// opens a [Workspace] from it and uses [Workspace.Read], [Workspace.Replace],
+// [Workspace.Remove] or [Workspace.Walk].
 //
 // Every path takes two steps. First its links are resolved, and the result is
 // judged. Then that result is opened from an [os.Root], one name at a time and
 // through no link at all. The root keeps a link that is swapped in between from
 // leading out of the workspace; following none keeps it from leading to a
 // secret inside.
-package sandbox
+package workspace
 
 import (
 	"context"
@@ -24,7 +24,7 @@ import (
 )
 
 // A Policy says what the tools may touch. Its functions are called at most once
-// for each Sandbox, and only when needed, since places come and go while a
+// for each Workspace, and only when needed, since places come and go while a
 // server runs.
 type Policy struct {
 	Workspace string // absolute, with links resolved
@@ -38,8 +38,8 @@ type Policy struct {
 	Denied func(ctx context.Context) []Place
 }
 
-// A Sandbox serves one tool call. It is safe for concurrent use.
-type Sandbox struct {
+// A Workspace serves one tool call. It is safe for concurrent use.
+type Workspace struct {
 	ctx            context.Context
 	policy         Policy
 	root           *os.Root
@@ -47,33 +47,33 @@ type Sandbox struct {
 	secrets        func() (map[fileID]bool, error)
 }
 
-// Open returns a Sandbox whose waits and walks end with ctx.
-func (p Policy) Open(ctx context.Context) (*Sandbox, error) {
+// Open returns a Workspace whose waits and walks end with ctx.
+func (p Policy) Open(ctx context.Context) (*Workspace, error) {
 	root, err := os.OpenRoot(p.Workspace)
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the workspace: %w", err)
 	}
-	s := &Sandbox{ctx: ctx, policy: p, root: root}
-	s.hidden = sync.OnceValue(func() []place {
+	ws := &Workspace{ctx: ctx, policy: p, root: root}
+	ws.hidden = sync.OnceValue(func() []place {
 		places := append(p.Hidden(), secretTargets(p.Workspace)...)
 		if p.Denied != nil {
 			places = append(places, p.Denied(ctx)...)
 		}
 		return survey(places)
 	})
-	s.closed = sync.OnceValue(func() []place { return survey(p.Closed()) })
-	s.secrets = sync.OnceValues(s.linkedSecrets)
-	return s, nil
+	ws.closed = sync.OnceValue(func() []place { return survey(p.Closed()) })
+	ws.secrets = sync.OnceValues(ws.linkedSecrets)
+	return ws, nil
 }
 
 // Close releases the workspace. Files that are open stay usable.
-func (s *Sandbox) Close() error { return s.root.Close() }
+func (ws *Workspace) Close() error { return ws.root.Close() }
 
 // Hides reports whether a tool must not show a path, which is relative to the
 // workspace: it is a secret, or a deny rule covers it. The path is judged by its
 // spelling and need not exist, as one in a diff may not.
-func (s *Sandbox) Hides(rel string) bool {
-	return s.judge(filepath.Join(s.policy.Workspace, rel), reading) != nil
+func (ws *Workspace) Hides(rel string) bool {
+	return ws.judge(filepath.Join(ws.policy.Workspace, rel), reading) != nil
 }
 
 // A File is a regular file of the workspace, open for reading.
@@ -83,38 +83,38 @@ type File struct {
 }
 
 // Read opens a regular file. It never waits on a pipe or opens a device.
-func (s *Sandbox) Read(name string) (*File, error) { return s.open(name, reading) }
+func (ws *Workspace) Read(name string) (*File, error) { return ws.open(name, reading) }
 
 // ReadForChange is Read with the refusals of Replace, for a preview.
-func (s *Sandbox) ReadForChange(name string) (*File, error) { return s.open(name, changing) }
+func (ws *Workspace) ReadForChange(name string) (*File, error) { return ws.open(name, changing) }
 
-func (s *Sandbox) open(name string, mode access) (*File, error) {
-	path, err := s.locate(name, mode)
+func (ws *Workspace) open(name string, mode access) (*File, error) {
+	path, err := ws.locate(name, mode)
 	if err != nil {
 		return nil, explain(name, err)
 	}
-	file, err := s.openPath(path, mode)
+	file, err := ws.openPath(path, mode)
 	return file, explain(name, err)
 }
 
 // openPath opens a file, given by locate, without following a link.
-func (s *Sandbox) openPath(path string, mode access) (*File, error) {
-	dir, err := s.enter(filepath.Dir(path), mode, false)
+func (ws *Workspace) openPath(path string, mode access) (*File, error) {
+	dir, err := ws.enter(filepath.Dir(path), mode, false)
 	if err != nil {
 		return nil, err
 	}
 	defer dir.Close()
-	return s.openIn(dir, filepath.Base(path), mode)
+	return ws.openIn(dir, filepath.Base(path), mode)
 }
 
 // enter opens a folder, given by locate, without following a link.
-func (s *Sandbox) enter(path string, mode access, create bool) (*os.Root, error) {
-	dir, err := s.root.OpenRoot(".")
+func (ws *Workspace) enter(path string, mode access, create bool) (*os.Root, error) {
+	dir, err := ws.root.OpenRoot(".")
 	if err != nil || path == "." {
 		return dir, err
 	}
 	for name := range strings.SplitSeq(path, "/") {
-		child, err := s.enterChild(dir, name, mode, create)
+		child, err := ws.enterChild(dir, name, mode, create)
 		dir.Close()
 		if err != nil {
 			return nil, err
@@ -124,10 +124,10 @@ func (s *Sandbox) enter(path string, mode access, create bool) (*os.Root, error)
 	return dir, nil
 }
 
-func (s *Sandbox) enterChild(dir *os.Root, name string, mode access, create bool) (*os.Root, error) {
+func (ws *Workspace) enterChild(dir *os.Root, name string, mode access, create bool) (*os.Root, error) {
 	seen, err := dir.Lstat(name)
 	if create && errors.Is(err, fs.ErrNotExist) {
-		if err := s.mkdir(dir, name); err != nil && !errors.Is(err, fs.ErrExist) {
+		if err := ws.mkdir(dir, name); err != nil && !errors.Is(err, fs.ErrExist) {
 			return nil, err
 		}
 		seen, err = dir.Lstat(name)
@@ -140,7 +140,7 @@ func (s *Sandbox) enterChild(dir *os.Root, name string, mode access, create bool
 	case !seen.IsDir():
 		return nil, syscall.ENOTDIR
 	}
-	if err := s.judgeIdentity(seen, mode); err != nil {
+	if err := ws.judgeIdentity(seen, mode); err != nil {
 		return nil, err
 	}
 	child, err := dir.OpenRoot(name + "/.") // a bare name would block, were it now a pipe
@@ -156,7 +156,7 @@ func (s *Sandbox) enterChild(dir *os.Root, name string, mode access, create bool
 
 // openIn opens the regular file of that name in dir, unless it is a protected
 // file under another name.
-func (s *Sandbox) openIn(dir *os.Root, name string, mode access) (*File, error) {
+func (ws *Workspace) openIn(dir *os.Root, name string, mode access) (*File, error) {
 	if seen, err := dir.Lstat(name); err != nil {
 		return nil, err
 	} else if err := checkRegular(seen); err != nil {
@@ -173,7 +173,7 @@ func (s *Sandbox) openIn(dir *os.Root, name string, mode access) (*File, error) 
 	}
 	file := &File{File: os.NewFile(uintptr(fd), name)}
 	if file.Info, err = file.Stat(); err == nil {
-		err = s.judgeFile(file.Info, mode)
+		err = ws.judgeFile(file.Info, mode)
 	}
 	if err != nil {
 		file.Close()

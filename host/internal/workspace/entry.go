@@ -1,4 +1,4 @@
-package sandbox
+package workspace
 
 import (
 	"io"
@@ -18,7 +18,7 @@ type Entry struct {
 	Type  fs.FileMode // 0 for a regular file
 	Named bool        // it is the file that Walk was given
 
-	box *Sandbox
+	ws  *Workspace
 	dir *folder
 }
 
@@ -36,25 +36,25 @@ func (e Entry) Stat() (fs.FileInfo, error) {
 	rel := e.Path
 	if e.Type == fs.ModeSymlink {
 		var err error
-		if rel, err = e.box.locate(filepath.Join(e.box.policy.Workspace, rel), reading); err != nil {
+		if rel, err = e.ws.locate(filepath.Join(e.ws.policy.Workspace, rel), reading); err != nil {
 			return nil, err
 		}
 	}
-	return e.box.root.Lstat(rel)
+	return e.ws.root.Lstat(rel)
 }
 
 // A Stream is an open file that has not been judged by what it is. It costs the
 // fewest system calls that a search can make, where most files do not match.
 type Stream struct {
-	box *Sandbox
-	fd  int
+	ws *Workspace
+	fd int
 }
 
 // Open opens a regular file. Nothing that is read from it may be shown unless
 // Stream.Close with disclose succeeds.
 func (e Entry) Open() (Stream, error) {
 	fd, err := openAt(e.dir.fd, path.Base(e.Path), 0)
-	return Stream{e.box, fd}, err
+	return Stream{e.ws, fd}, err
 }
 
 func (s Stream) Read(p []byte) (int, error) {
@@ -77,5 +77,5 @@ func (s Stream) Close(disclose bool) error {
 	if err != nil {
 		return err
 	}
-	return s.box.judgeFile(info, reading)
+	return s.ws.judgeFile(info, reading)
 }

@@ -1,4 +1,4 @@
-package sandbox
+package workspace
 
 import (
 	"io/fs"
@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"jaigent/host/internal/secret"
+	"jaigent/host/internal/workspace/secret"
 	"jaigent/host/x/realpath"
 	"jaigent/host/x/textfile"
 )
@@ -69,14 +69,14 @@ func errClosed(what string) error {
 }
 
 // judge applies the rules to an absolute path by its spelling.
-func (s *Sandbox) judge(path string, mode access) error {
+func (ws *Workspace) judge(path string, mode access) error {
 	switch {
 	case secret.InGit(path):
 		return errHidden(whatGit)
-	case secret.IsName(filepath.Base(path)) && path != s.policy.Workspace:
+	case secret.IsName(filepath.Base(path)) && path != ws.policy.Workspace:
 		return errHidden(whatSecret)
 	}
-	if err := s.judgePlaces(mode, func(p place) bool { return p.holds(path) }); err != nil || mode == reading {
+	if err := ws.judgePlaces(mode, func(p place) bool { return p.holds(path) }); err != nil || mode == reading {
 		return err
 	}
 	for name := range strings.SplitSeq(path, "/") {
@@ -89,18 +89,18 @@ func (s *Sandbox) judge(path string, mode access) error {
 
 // judgeIdentity catches the other spellings of a place: a bind mount, or a name
 // that the file system normalises.
-func (s *Sandbox) judgeIdentity(info fs.FileInfo, mode access) error {
-	return s.judgePlaces(mode, func(p place) bool { return p.info != nil && os.SameFile(p.info, info) })
+func (ws *Workspace) judgeIdentity(info fs.FileInfo, mode access) error {
+	return ws.judgePlaces(mode, func(p place) bool { return p.info != nil && os.SameFile(p.info, info) })
 }
 
-func (s *Sandbox) judgePlaces(mode access, applies func(place) bool) error {
-	for _, p := range s.hidden() {
+func (ws *Workspace) judgePlaces(mode access, applies func(place) bool) error {
+	for _, p := range ws.hidden() {
 		if applies(p) {
 			return errHidden(p.What)
 		}
 	}
 	if mode == changing {
-		for _, p := range s.closed() {
+		for _, p := range ws.closed() {
 			if applies(p) {
 				return errClosed(p.What)
 			}
@@ -110,14 +110,14 @@ func (s *Sandbox) judgePlaces(mode access, applies func(place) bool) error {
 }
 
 // judgeFile applies the rules to a file by what it is.
-func (s *Sandbox) judgeFile(info fs.FileInfo, mode access) error {
+func (ws *Workspace) judgeFile(info fs.FileInfo, mode access) error {
 	if err := checkRegular(info); err != nil {
 		return err
 	}
-	if err := s.judgeIdentity(info, mode); err != nil || linkCount(info) < 2 {
+	if err := ws.judgeIdentity(info, mode); err != nil || linkCount(info) < 2 {
 		return err
 	}
-	secrets, err := s.secrets()
+	secrets, err := ws.secrets()
 	if err == nil && secrets[idOf(info)] {
 		return errHidden("another name (a hard link) for a secret")
 	}

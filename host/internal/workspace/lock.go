@@ -1,4 +1,4 @@
-package sandbox
+package workspace
 
 import (
 	"errors"
@@ -24,8 +24,8 @@ type lockedFolder struct {
 // as on NFS.
 var withoutFlock sync.Mutex
 
-func (s *Sandbox) lockFolder(path string, create bool) (*lockedFolder, error) {
-	root, err := s.enter(path, changing, create)
+func (ws *Workspace) lockFolder(path string, create bool) (*lockedFolder, error) {
+	root, err := ws.enter(path, changing, create)
 	if err != nil {
 		return nil, err
 	}
@@ -35,7 +35,7 @@ func (s *Sandbox) lockFolder(path string, create bool) (*lockedFolder, error) {
 		return nil, err
 	}
 	dir := &lockedFolder{Root: root, handle: handle, unlock: func() {}}
-	for deadline := time.Now().Add(lockWait); s.ctx.Err() == nil && time.Now().Before(deadline); time.Sleep(time.Millisecond) {
+	for deadline := time.Now().Add(lockWait); ws.ctx.Err() == nil && time.Now().Before(deadline); time.Sleep(time.Millisecond) {
 		switch err := unix.Flock(dir.fd(), unix.LOCK_EX|unix.LOCK_NB); {
 		case err == nil:
 			// Closing is not enough: a plugin's forked child may share the handle.
@@ -48,7 +48,7 @@ func (s *Sandbox) lockFolder(path string, create bool) (*lockedFolder, error) {
 		}
 	}
 	dir.release()
-	if err := s.ctx.Err(); err != nil {
+	if err := ws.ctx.Err(); err != nil {
 		return nil, err
 	}
 	return nil, &reason{text: "is in a folder that another process has kept locked for " + lockWait.String() + "; try again later"}

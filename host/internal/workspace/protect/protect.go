@@ -13,7 +13,7 @@ import (
 	"slices"
 	"strings"
 
-	"jaigent/host/internal/sandbox"
+	"jaigent/host/internal/workspace"
 )
 
 // A Layout says where jaigent keeps things.
@@ -33,7 +33,7 @@ type Layout struct {
 }
 
 // Hidden returns the places that can be neither read nor changed.
-func (l Layout) Hidden() []sandbox.Place {
+func (l Layout) Hidden() []workspace.Place {
 	paths := slices.Clone(l.Stores)
 	for _, home := range l.Homes {
 		for _, name := range []string{"secrets.env", "keys.json", "trust.json", "plugin-values.json", "trusted-servers.json", "mcp.json", "settings.json", "schedules.json", "schedules.json.logs", "cron.log", "sessions", "undo"} {
@@ -45,7 +45,7 @@ func (l Layout) Hidden() []sandbox.Place {
 }
 
 // Closed returns the places that can be read but not changed.
-func (l Layout) Closed() []sandbox.Place {
+func (l Layout) Closed() []workspace.Place {
 	project := filepath.Join(l.Workspace, ".jaigent")
 	skillDirs := slices.Clone(l.SkillDirs)
 	for i, dir := range skillDirs {
@@ -53,12 +53,12 @@ func (l Layout) Closed() []sandbox.Place {
 			skillDirs[i] = filepath.Join(l.Workspace, dir)
 		}
 	}
-	var linked []sandbox.Place
+	var linked []workspace.Place
 	owners := append([]string{project}, l.Homes...)
 	slices.Sort(owners)
 	for _, dir := range slices.Compact(owners) {
 		for _, name := range []string{"plugins", "skills", "commands", "settings.json", "mcp.json"} {
-			linked = append(linked, sandbox.Place{Path: filepath.Join(dir, name), What: linkedTo})
+			linked = append(linked, workspace.Place{Path: filepath.Join(dir, name), What: linkedTo})
 			linked = l.appendLinks(linked, filepath.Join(dir, name), linkDepth)
 		}
 	}
@@ -83,10 +83,10 @@ func (l Layout) Closed() []sandbox.Place {
 	)
 }
 
-func places(what string, paths ...string) []sandbox.Place {
-	list := make([]sandbox.Place, len(paths))
+func places(what string, paths ...string) []workspace.Place {
+	list := make([]workspace.Place, len(paths))
 	for i, path := range paths {
-		list[i] = sandbox.Place{Path: path, What: what}
+		list[i] = workspace.Place{Path: path, What: what}
 	}
 	return list
 }
@@ -98,7 +98,7 @@ const (
 )
 
 // appendLinks adds what the links below dir lead to, even if it is not there yet.
-func (l Layout) appendLinks(found []sandbox.Place, dir string, depth int) []sandbox.Place {
+func (l Layout) appendLinks(found []workspace.Place, dir string, depth int) []workspace.Place {
 	if depth == 0 {
 		return found
 	}
@@ -109,9 +109,9 @@ func (l Layout) appendLinks(found []sandbox.Place, dir string, depth int) []sand
 		switch {
 		case isLink && l.holdsWorkspace(path) && exists(filepath.Join(path, "SKILL.md")):
 			// A project that is itself a skill stays open, but for the skill's text.
-			found = append(found, sandbox.Place{Path: filepath.Join(path, "SKILL.md"), What: linkedTo})
+			found = append(found, workspace.Place{Path: filepath.Join(path, "SKILL.md"), What: linkedTo})
 		case isLink:
-			found = l.appendLinks(append(found, sandbox.Place{Path: path, What: linkedTo}), path, depth-1)
+			found = l.appendLinks(append(found, workspace.Place{Path: path, What: linkedTo}), path, depth-1)
 		case entry.IsDir() && !slices.Contains([]string{".git", ".venv", "node_modules"}, entry.Name()):
 			found = l.appendLinks(found, path, depth-1)
 		}

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"jaigent/host/internal/sandbox"
+	"jaigent/host/internal/workspace"
 	"jaigent/host/x/textfile"
 )
 
@@ -17,12 +17,12 @@ const inPython = "part of the active Python environment, which jaigent runs"
 // later run may lack a variable that this one has.
 type pythonSurvey struct {
 	Layout
-	found   []sandbox.Place
+	found   []workspace.Place
 	seen    map[string]bool
 	stdlibs []string
 }
 
-func (l Layout) pythonPlaces() []sandbox.Place {
+func (l Layout) pythonPlaces() []workspace.Place {
 	s := &pythonSurvey{Layout: l, seen: make(map[string]bool)}
 	environments := l.absolute(l.Getenv("VIRTUAL_ENV"), filepath.Join(l.Workspace, ".venv"))
 	for _, path := range l.absolute(l.Python) {
@@ -130,7 +130,7 @@ func (s *pythonSurvey) prefix(dir string, isEnvironment bool) {
 	}
 	s.close(filepath.Join(dir, "pyvenv.cfg"))
 	for _, lib := range []string{"lib", "lib64", "local/lib"} {
-		s.found = append(s.found, sandbox.Place{Path: filepath.Join(dir, lib), What: inPython, Only: isPythonLibrary})
+		s.found = append(s.found, workspace.Place{Path: filepath.Join(dir, lib), What: inPython, Only: isPythonLibrary})
 	}
 	for line := range strings.Lines(config) {
 		if key, base, _ := strings.Cut(line, "="); strings.TrimSpace(key) == "home" && filepath.IsAbs(strings.TrimSpace(base)) {
@@ -165,7 +165,7 @@ func (s *pythonSurvey) searchPath() {
 		if !filepath.IsAbs(dir) {
 			continue
 		}
-		place := sandbox.Place{Path: dir, What: "on PYTHONPATH, so jaigent's Python would import it (a relative entry there stays open)"}
+		place := workspace.Place{Path: dir, What: "on PYTHONPATH, so jaigent's Python would import it (a relative entry there stays open)"}
 		if s.holdsWorkspace(dir) {
 			place.Only = s.isImportedUnasked
 		}

@@ -1,4 +1,4 @@
-package sandbox
+package workspace
 
 import (
 	"io/fs"
@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"jaigent/host/internal/secret"
+	"jaigent/host/internal/workspace/secret"
 )
 
 // A file does not know its other names, so finding them takes a walk. Only
@@ -23,7 +23,7 @@ func linkCount(info fs.FileInfo) int { return int(sys(info).Nlink) }
 
 // linkedSecrets finds the secrets that have more than one name: those in the
 // workspace, in the hidden places, in ~/.ssh and directly in ~.
-func (s *Sandbox) linkedSecrets() (map[fileID]bool, error) {
+func (ws *Workspace) linkedSecrets() (map[fileID]bool, error) {
 	ids := make(map[fileID]bool)
 	add := func(path string) bool {
 		if info, err := os.Stat(path); err == nil && linkCount(info) > 1 {
@@ -37,33 +37,33 @@ func (s *Sandbox) linkedSecrets() (map[fileID]bool, error) {
 		}
 		return true
 	}
-	s.eachFile(s.policy.Workspace, addIfSecret)
-	for _, p := range s.hidden() {
-		s.eachFile(p.Path, func(path string) bool { return !p.holds(path) || add(path) })
+	ws.eachFile(ws.policy.Workspace, addIfSecret)
+	for _, p := range ws.hidden() {
+		ws.eachFile(p.Path, func(path string) bool { return !p.holds(path) || add(path) })
 	}
-	if home := s.policy.UserHome; home != "" {
-		s.eachFile(filepath.Join(home, ".ssh")+"/", addIfSecret)
+	if home := ws.policy.UserHome; home != "" {
+		ws.eachFile(filepath.Join(home, ".ssh")+"/", addIfSecret)
 		entries, _ := os.ReadDir(home)
 		for _, entry := range entries {
 			addIfSecret(filepath.Join(home, entry.Name()))
 		}
 	}
-	return ids, s.ctx.Err()
+	return ids, ws.ctx.Err()
 }
 
 // otherNames returns the other hard links of the file at path that the tools
 // may change, relative to the workspace.
-func (s *Sandbox) otherNames(path string, info fs.FileInfo) []string {
+func (ws *Workspace) otherNames(path string, info fs.FileInfo) []string {
 	var names []string
 	missing := linkCount(info) - 1
 	if missing < 1 {
 		return nil
 	}
-	s.eachFile(s.policy.Workspace, func(other string) bool {
-		rel, _ := within(s.policy.Workspace, other)
+	ws.eachFile(ws.policy.Workspace, func(other string) bool {
+		rel, _ := within(ws.policy.Workspace, other)
 		if found, err := os.Lstat(other); err == nil && rel != path && os.SameFile(info, found) {
 			missing--
-			if s.judge(other, changing) == nil {
+			if ws.judge(other, changing) == nil {
 				names = append(names, rel)
 			}
 		}
@@ -74,9 +74,9 @@ func (s *Sandbox) otherNames(path string, info fs.FileInfo) []string {
 
 // eachFile calls visit for all but the folders at or below top, until it
 // returns false or the call is cancelled.
-func (s *Sandbox) eachFile(top string, visit func(path string) bool) {
+func (ws *Workspace) eachFile(top string, visit func(path string) bool) {
 	_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
-		if s.ctx.Err() != nil || err == nil && !entry.IsDir() && !visit(path) {
+		if ws.ctx.Err() != nil || err == nil && !entry.IsDir() && !visit(path) {
 			return fs.SkipAll
 		}
 		return nil // what cannot be listed is passed over
