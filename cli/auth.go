@@ -59,10 +59,11 @@ type authJSON struct {
 func (a *app) authListCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:     "list",
-		Short:   "Show which providers have a key, and where it comes from",
-		Example: "  jaigent auth list --json",
-		Args:    takes(),
+		Use:         "list",
+		Short:       "Show which providers have a key, and where it comes from",
+		Example:     "  jaigent auth list --json",
+		Args:        takes(),
+		Annotations: ignoresDryRun,
 		RunE: func(_ *cobra.Command, _ []string) error {
 			c, err := a.config()
 			if err != nil {
@@ -103,6 +104,7 @@ func (a *app) authSetCommand() *cobra.Command {
 			return takes("PROVIDER", "[KEY]")(cmd, args)
 		},
 		ValidArgsFunction: completeKeyOwner,
+		Annotations:       refusesDryRun,
 		RunE:              a.storeKey,
 	}
 }
@@ -178,6 +180,7 @@ func (a *app) authUnsetCommand() *cobra.Command {
 		Example:           "  jaigent auth unset openai",
 		Args:              takes("PROVIDER"),
 		ValidArgsFunction: completeKeyOwner,
+		Annotations:       refusesDryRun,
 		RunE: func(_ *cobra.Command, args []string) error {
 			name, variable, err := keyOwner(args[0])
 			if err != nil {

@@ -31,6 +31,7 @@ Without a terminal, each line of standard input is a turn.`,
 			}
 			return a.completeSession(cmd, args, typed)
 		},
+		Annotations: obeysDryRun,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if opts.Continue && opts.Resume != "" {
 				return usageErrorf("-c and --resume each choose a chat; give one of them")

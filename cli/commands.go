@@ -34,10 +34,11 @@ func commandEntries(library *host.Library) []entryJSON {
 
 func (a *app) commandsListCommand() *cobra.Command {
 	return a.onLibrary(&cobra.Command{
-		Use:     "list",
-		Short:   "List the commands, and the files that cannot be used",
-		Example: "  jaigent commands list --json",
-		Args:    takes(),
+		Use:         "list",
+		Short:       "List the commands, and the files that cannot be used",
+		Example:     "  jaigent commands list --json",
+		Args:        takes(),
+		Annotations: ignoresDryRun,
 	}, readPersonal, func(l *libraryAction, _ []string) error {
 		if l.asJSON {
 			return l.listJSON("commands", commandEntries(l.library), l.library.CommandProblems())
@@ -67,6 +68,7 @@ func (a *app) commandsShowCommand() *cobra.Command {
 		Example:           "  jaigent commands show review",
 		Args:              takes("NAME"),
 		ValidArgsFunction: a.completeEntry(commandEntries),
+		Annotations:       ignoresDryRun,
 	}, readPersonal, func(l *libraryAction, args []string) error {
 		command, err := l.library.Command(args[0])
 		if err != nil {
@@ -90,6 +92,7 @@ func (a *app) commandsNewCommand() *cobra.Command {
 		Example:           `  jaigent commands new review -d "Review the working tree" --template 'Review $ARGUMENTS.'`,
 		Args:              takes("NAME"),
 		ValidArgsFunction: cobra.NoFileCompletions,
+		Annotations:       refusesDryRun,
 	}, writePersonal, func(l *libraryAction, args []string) error {
 		before, _ := host.OpenLibrary(l.settings).Command(args[0])
 		command, err := l.library.NewCommand(args[0], description, template)
@@ -111,6 +114,7 @@ func (a *app) commandsRemoveCommand() *cobra.Command {
 		Example:           "  jaigent commands remove review",
 		Args:              takes("NAME"),
 		ValidArgsFunction: a.completeEntry(commandEntries),
+		Annotations:       refusesDryRun,
 	}, "delete your own, not the project's", func(l *libraryAction, args []string) error {
 		path, err := l.library.RemoveCommand(args[0])
 		if err != nil {
@@ -130,6 +134,7 @@ func (a *app) commandsRenderCommand() *cobra.Command {
 		Example:           "  jaigent commands render review main.go",
 		Args:              takes("NAME", "[ARGS...]"),
 		ValidArgsFunction: a.completeEntry(commandEntries),
+		Annotations:       ignoresDryRun,
 	}, readPersonal, func(l *libraryAction, args []string) error {
 		words, rest := args[1:], ""
 		if len(words) == 1 { // split again, as it is after /NAME

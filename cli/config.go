@@ -13,11 +13,12 @@ import (
 func (a *app) configCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:     "config",
-		Short:   "Show the settings in effect, and where each comes from",
-		Long:    "Show the settings in effect, and where each comes from. Keys are shown as <set> or <unset>.\n\nThe exit status is 1 when the provider needs a key and has none.",
-		Example: "  jaigent config\n  jaigent config --provider ollama --json",
-		Args:    takes(),
+		Use:         "config",
+		Short:       "Show the settings in effect, and where each comes from",
+		Long:        "Show the settings in effect, and where each comes from. Keys are shown as <set> or <unset>.\n\nThe exit status is 1 when the provider needs a key and has none.",
+		Example:     "  jaigent config\n  jaigent config --provider ollama --json",
+		Args:        takes(),
+		Annotations: ignoresDryRun,
 		RunE: func(_ *cobra.Command, _ []string) error {
 			c, err := a.config()
 			if err != nil {

@@ -42,11 +42,12 @@ type ailment struct {
 func (a *app) doctorCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:     "doctor",
-		Short:   "Check Python, the folders, the extensions and the tasks, and say how to mend them",
-		Long:    "Check Python, the folders, the extensions and the scheduled tasks.\nThe exit status is 1 if there is a problem.",
-		Example: "  jaigent doctor\n  jaigent doctor --json",
-		Args:    takes(),
+		Use:         "doctor",
+		Short:       "Check Python, the folders, the extensions and the tasks, and say how to mend them",
+		Long:        "Check Python, the folders, the extensions and the scheduled tasks.\nThe exit status is 1 if there is a problem.",
+		Example:     "  jaigent doctor\n  jaigent doctor --json",
+		Args:        takes(),
+		Annotations: ignoresDryRun,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			d, err := a.diagnose(cmd)
 			if err != nil {

@@ -35,10 +35,11 @@ func (a *app) keyStore() (*keystore.Store, error) {
 func (a *app) keysListCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:     "list",
-		Short:   "List the keys and their usage",
-		Example: "  jaigent keys list --json",
-		Args:    takes(),
+		Use:         "list",
+		Short:       "List the keys and their usage",
+		Example:     "  jaigent keys list --json",
+		Args:        takes(),
+		Annotations: ignoresDryRun,
 		RunE: func(_ *cobra.Command, _ []string) error {
 			store, err := a.keyStore()
 			if err != nil {
@@ -99,6 +100,7 @@ func (a *app) keysNewCommand() *cobra.Command {
 		Example:           "  KEY=$(jaigent keys new laptop)\n  jaigent keys new ci --tools plugin:wordcount,read_file --read-only --expires 30d",
 		Args:              takes("[NAME]"),
 		ValidArgsFunction: cobra.NoFileCompletions,
+		Annotations:       refusesDryRun,
 		RunE: func(_ *cobra.Command, args []string) error {
 			store, err := a.keyStore()
 			if err != nil {
@@ -139,6 +141,7 @@ func (a *app) keysRevokeCommand() *cobra.Command {
 		Example:           "  jaigent keys revoke laptop",
 		Args:              takes("KEY"),
 		ValidArgsFunction: a.completeGatewayKey,
+		Annotations:       refusesDryRun,
 		RunE: func(_ *cobra.Command, args []string) error {
 			store, err := a.keyStore()
 			if err != nil {

@@ -59,6 +59,7 @@ servers only if --tools names them.`,
 			}
 			return mcpClientNames(), cobra.ShellCompDirectiveNoFileComp
 		},
+		Annotations: obeysDryRun,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := f.check(cmd); err != nil {
 				return err

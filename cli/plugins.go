@@ -34,10 +34,11 @@ func quiet(string) {}
 func (a *app) pluginsListCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:     "list",
-		Short:   "Load the plugins and list each one's tools or error",
-		Example: "  jaigent plugins list --json",
-		Args:    takes(),
+		Use:         "list",
+		Short:       "Load the plugins and list each one's tools or error",
+		Example:     "  jaigent plugins list --json",
+		Args:        takes(),
+		Annotations: ignoresDryRun,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			settings, err := a.settings()
 			if err != nil {
@@ -112,6 +113,7 @@ func (a *app) pluginsCheckCommand() *cobra.Command {
 		Example:           "  jaigent plugins check\n  jaigent plugins check wordcount",
 		Args:              takes("[NAME]"),
 		ValidArgsFunction: a.completePlugin,
+		Annotations:       ignoresDryRun,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			settings, err := a.settings()
 			if err != nil {
@@ -189,6 +191,7 @@ func (a *app) pluginsNewCommand() *cobra.Command {
 		Example:           "  jaigent plugins new wordcount\n  jaigent plugins new weather --user",
 		Args:              takes("NAME"),
 		ValidArgsFunction: cobra.NoFileCompletions,
+		Annotations:       refusesDryRun,
 		RunE: func(_ *cobra.Command, args []string) error {
 			settings, err := a.settings()
 			if err != nil {
@@ -218,6 +221,7 @@ func (a *app) pluginsRemoveCommand() *cobra.Command {
 		Example:           "  jaigent plugins remove wordcount",
 		Args:              takes("NAME"),
 		ValidArgsFunction: a.completePlugin,
+		Annotations:       refusesDryRun,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			settings, err := a.settings()
 			if err != nil {
@@ -252,8 +256,9 @@ func (a *app) pluginsStubsCommand() *cobra.Command {
 		Short: "Write the typed jaigent package, for editors, mypy and pytest",
 		Long: "Write the typed jaigent package into DIR, so that editors, mypy and pytest can\n" +
 			"import it. jaigent itself always uses the copy inside its binary.",
-		Example: "  jaigent plugins stubs typings\n  PYTHONPATH=typings:.jaigent/plugins pytest",
-		Args:    takes("DIR"),
+		Example:     "  jaigent plugins stubs typings\n  PYTHONPATH=typings:.jaigent/plugins pytest",
+		Args:        takes("DIR"),
+		Annotations: refusesDryRun,
 		RunE: func(_ *cobra.Command, args []string) error {
 			path, err := host.WritePythonPackage(args[0])
 			if err != nil {

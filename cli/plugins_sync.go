@@ -23,6 +23,7 @@ func (a *app) pluginsSyncCommand() *cobra.Command {
 		Example:           "  jaigent plugins sync\n  jaigent plugins sync weather --force",
 		Args:              takes("[NAME]"),
 		ValidArgsFunction: a.completePlugin,
+		Annotations:       refusesDryRun,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			settings, err := a.settings()
 			if err != nil {

@@ -20,6 +20,7 @@ func (a *app) pluginsTrustCommand() *cobra.Command {
 		Example:           "  jaigent settings set trust_project_plugins false\n  jaigent plugins trust wordcount",
 		Args:              takes("[NAME]"),
 		ValidArgsFunction: a.completePlugin,
+		Annotations:       refusesDryRun,
 		RunE: func(_ *cobra.Command, args []string) error {
 			settings, err := a.settings()
 			if err != nil {
@@ -67,6 +68,7 @@ func (a *app) pluginsUntrustCommand() *cobra.Command {
 		Example:           "  jaigent plugins untrust wordcount",
 		Args:              takes("[NAME]"),
 		ValidArgsFunction: a.completePlugin,
+		Annotations:       refusesDryRun,
 		RunE: func(_ *cobra.Command, args []string) error {
 			settings, err := a.settings()
 			if err != nil {

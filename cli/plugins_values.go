@@ -27,6 +27,7 @@ func (a *app) pluginsSetCommand() *cobra.Command {
 			return takes("NAME", "VAR")(cmd, args)
 		},
 		ValidArgsFunction: a.completePlugin,
+		Annotations:       refusesDryRun,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			settings, err := a.settings()
 			if err != nil {
@@ -67,6 +68,7 @@ func (a *app) pluginsUnsetCommand() *cobra.Command {
 		Example:           "  jaigent plugins unset weather ACME_TOKEN",
 		Args:              takes("NAME", "VAR"),
 		ValidArgsFunction: a.completePlugin,
+		Annotations:       refusesDryRun,
 		RunE: func(_ *cobra.Command, args []string) error {
 			if args[1] == "" {
 				return usageErrorf("VAR is empty; name the variable to remove")

@@ -30,10 +30,11 @@ type providerJSON struct {
 func (a *app) providersListCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:     "list",
-		Short:   "List each provider with its default model and address",
-		Example: "  jaigent providers list --json",
-		Args:    takes(),
+		Use:         "list",
+		Short:       "List each provider with its default model and address",
+		Example:     "  jaigent providers list --json",
+		Args:        takes(),
+		Annotations: ignoresDryRun,
 		RunE: func(_ *cobra.Command, _ []string) error {
 			c, err := a.config()
 			if err != nil {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -19,6 +18,7 @@ func (a *app) rootCommand() *cobra.Command {
   jaigent tools call word_count path=notes.txt
   jaigent "how many words are in notes.txt?"`,
 		Version:       host.Version,
+		Annotations:   obeysDryRun,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -27,7 +27,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetErr(a.stderr)
 	root.SetVersionTemplate("jaigent {{.Version}}\n")
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
-	root.PersistentPreRunE = refuseDryRun
+	root.PersistentPreRunE = checkDryRun
 	a.flags.register(root.PersistentFlags())
 
 	section := func(title string, commands ...*cobra.Command) {
@@ -46,16 +46,6 @@ func (a *app) rootCommand() *cobra.Command {
 	return root
 }
 
-// refuseDryRun stops a command that would change something in spite of
-// --dry-run, which every command accepts but only the agent obeys.
-func refuseDryRun(cmd *cobra.Command, _ []string) error {
-	changes := []string{"new", "add", "remove", "set", "unset", "pause", "resume", "revoke", "trust", "untrust", "stubs", "delete", "call"}
-	if dry, _ := cmd.Flags().GetBool("dry-run"); dry && slices.Contains(changes, cmd.Name()) {
-		return usageErrorf("%s has no dry run, so nothing was changed; --dry-run is for the agent's tool calls", cmd.Name())
-	}
-	return nil
-}
-
 // withActions gives cmd its actions. The first is what cmd does on its own, so
 // that `jaigent tools --json` means `jaigent tools list --json`.
 func withActions(cmd, byDefault *cobra.Command, others ...*cobra.Command) *cobra.Command {
@@ -63,6 +53,7 @@ func withActions(cmd, byDefault *cobra.Command, others ...*cobra.Command) *cobra
 	cmd.AddCommand(others...)
 	cmd.Flags().AddFlagSet(byDefault.Flags())
 	cmd.RunE = byDefault.RunE
+	cmd.Annotations = byDefault.Annotations
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 {
 			return nil

@@ -49,6 +49,7 @@ After /COMMAND, a flag that is not jaigent's is an argument, as is all after --.
 		Example: `  jaigent run "how many words are in notes.txt?"
   git diff | jaigent "write a commit message"
   jaigent /review src/ --budget 0.05 --json`,
+		Annotations: obeysDryRun,
 	}
 	a.acceptPrompt(cmd, &flags, func(cmd *cobra.Command, words []string) error { return a.runPrompt(cmd, words, flags) })
 	a.flags.policy.Register(cmd.Flags())

@@ -17,7 +17,12 @@ import (
 func (a *app) acceptBarePrompt(root *cobra.Command) {
 	printVersion := func(*cobra.Command, []string) error { return a.printText("jaigent " + host.Version) }
 	root.AddCommand(&cobra.Command{
-		Use: "version", Short: "Print the version", Example: "  jaigent version", Args: takes(), RunE: printVersion,
+		Use:         "version",
+		Short:       "Print the version",
+		Example:     "  jaigent version",
+		Args:        takes(),
+		Annotations: ignoresDryRun,
+		RunE:        printVersion,
 	})
 	var flags runFlags
 	a.acceptPrompt(root, &flags, func(cmd *cobra.Command, words []string) error {

@@ -55,6 +55,7 @@ func (a *app) scheduleActionCommand(action, short string, edit func(schedule.Sto
 		Example:           "  jaigent schedule " + action + " task-1",
 		Args:              takes("ID"),
 		ValidArgsFunction: a.completeTasks,
+		Annotations:       refusesDryRun,
 		RunE: func(_ *cobra.Command, args []string) error {
 			store, _, err := a.scheduleStore()
 			if err != nil {

@@ -41,7 +41,8 @@ INTERVAL is 30m, "every 2h", hourly, daily, "daily at 09:00", weekly, "weekly on
 at 09:00", "weekdays at 6pm" or five cron fields.`,
 		Example: `  jaigent schedule add "check my repos for failing CI and write status.md" --every 2h
   jaigent schedule add "/review src" --every "weekdays at 09:00" --read-only --budget 0.10`,
-		Args: takes("PROMPT..."),
+		Args:        takes("PROMPT..."),
+		Annotations: tasksRefuseDryRun,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if !cmd.Flags().Changed("every") {
 				return usageErrorf(`--every is missing; give an interval such as 2h or "daily at 09:00"`)

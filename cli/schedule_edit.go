@@ -40,6 +40,7 @@ A flag that can be repeated, such as --deny, replaces the task's whole list.`,
 			return takes("ID")(cmd, args)
 		},
 		ValidArgsFunction: a.completeTasks,
+		Annotations:       tasksRefuseDryRun,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			given := cmd.Flags().Changed
 			if !slices.ContainsFunc(append(unsettable(), "prompt", "every", "tz", "unset", "workspace", "provider", "base-url", "model"), given) {

@@ -26,6 +26,7 @@ func (a *app) scheduleLogsCommand() *cobra.Command {
 		Example:           "  jaigent schedule logs task-1",
 		Args:              takes("ID"),
 		ValidArgsFunction: a.completeTasks,
+		Annotations:       ignoresDryRun,
 		RunE: func(_ *cobra.Command, args []string) error {
 			store, _, err := a.scheduleStore()
 			if err != nil {

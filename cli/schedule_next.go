@@ -21,6 +21,7 @@ func (a *app) scheduleNextCommand() *cobra.Command {
   jaigent schedule next "daily at 02:30" --tz Europe/Madrid --from 2027-03-27T12:00:00+01:00 --count 2`,
 		Args:              takes("INTERVAL"),
 		ValidArgsFunction: completeIntervals,
+		Annotations:       ignoresDryRun,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			interval, err := schedule.ParseInterval(args[0])
 			if err != nil {

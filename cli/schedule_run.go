@@ -29,7 +29,8 @@ func (a *app) scheduleRunCommand() *cobra.Command {
 		Example: `  jaigent schedule run
   jaigent schedule run --watch
   jaigent schedule run --id task-1`,
-		Args: takes(),
+		Args:        takes(),
+		Annotations: tasksRefuseDryRun,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			one := cmd.Flags().Changed("id")
 			poll, err := parseSeconds("--interval", interval)

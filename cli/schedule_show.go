@@ -18,10 +18,11 @@ import (
 func (a *app) scheduleListCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:     "list",
-		Short:   "List the tasks, and say which are failing or overdue",
-		Example: "  jaigent schedule list --json",
-		Args:    takes(),
+		Use:         "list",
+		Short:       "List the tasks, and say which are failing or overdue",
+		Example:     "  jaigent schedule list --json",
+		Args:        takes(),
+		Annotations: ignoresDryRun,
 		RunE: func(_ *cobra.Command, _ []string) error {
 			store, _, err := a.scheduleStore()
 			if err != nil {
@@ -65,6 +66,7 @@ func (a *app) scheduleShowCommand() *cobra.Command {
 		Example:           "  jaigent schedule show task-1",
 		Args:              takes("ID"),
 		ValidArgsFunction: a.completeTasks,
+		Annotations:       ignoresDryRun,
 		RunE: func(_ *cobra.Command, args []string) error {
 			store, _, err := a.scheduleStore()
 			if err != nil {

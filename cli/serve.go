@@ -33,8 +33,9 @@ func (a *app) serveCommand() *cobra.Command {
 		Long: "Serve the agent as an OpenAI-compatible API, and its tools over HTTP.\n\n" +
 			"The first line printed is the base URL. Clients need a key from 'jaigent keys new'.\n" +
 			"Tools run without asking; --read-only keeps only those that change nothing.",
-		Example: "  jaigent keys new laptop\n  jaigent serve --read-only\n  jaigent serve --no-auth --port 0",
-		Args:    takes(),
+		Example:     "  jaigent keys new laptop\n  jaigent serve --read-only\n  jaigent serve --no-auth --port 0",
+		Args:        takes(),
+		Annotations: obeysDryRun,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := f.check(cmd); err != nil {
 				return err

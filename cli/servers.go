@@ -26,10 +26,11 @@ func (a *app) serversCommand() *cobra.Command {
 func (a *app) serversListCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:     "list",
-		Short:   "Start the servers and list each one's tools or error",
-		Example: "  jaigent servers list --json",
-		Args:    takes(),
+		Use:         "list",
+		Short:       "Start the servers and list each one's tools or error",
+		Example:     "  jaigent servers list --json",
+		Args:        takes(),
+		Annotations: ignoresDryRun,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			settings, err := a.settings()
 			if err != nil {
@@ -95,6 +96,7 @@ func (a *app) serversRemoveCommand() *cobra.Command {
 		Example:           "  jaigent servers remove time",
 		Args:              takes("NAME"),
 		ValidArgsFunction: a.completeServer,
+		Annotations:       refusesDryRun,
 		RunE: func(_ *cobra.Command, args []string) error {
 			settings, err := a.settings()
 			if err != nil {
@@ -127,6 +129,7 @@ func (a *app) serversTrustCommand() *cobra.Command {
 		Example:           "  jaigent servers trust github\n  jaigent servers trust github --yes",
 		Args:              takes("NAME"),
 		ValidArgsFunction: a.completeServer,
+		Annotations:       refusesDryRun,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			settings, err := a.settings()
 			if err != nil {
@@ -165,6 +168,7 @@ func (a *app) serversUntrustCommand() *cobra.Command {
 		Example:           "  jaigent servers untrust github",
 		Args:              takes("NAME"),
 		ValidArgsFunction: a.completeServer,
+		Annotations:       refusesDryRun,
 		RunE: func(_ *cobra.Command, args []string) error {
 			settings, err := a.settings()
 			if err != nil {

@@ -41,6 +41,7 @@ on others. Write ${VAR} in single quotes to keep a token out of the file.`,
 			}
 			return takes("NAME", "[COMMAND...]")(cmd, args)
 		},
+		Annotations: refusesDryRun,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			entry, err := f.entry(args[1:])
 			if err != nil {

@@ -85,10 +85,11 @@ func (a *app) sessionsListCommand() *cobra.Command {
 		grep   string
 	)
 	cmd := &cobra.Command{
-		Use:     "list",
-		Short:   "List the saved chats, the latest first",
-		Example: "  jaigent sessions list --grep changelog --limit 5",
-		Args:    takes(),
+		Use:         "list",
+		Short:       "List the saved chats, the latest first",
+		Example:     "  jaigent sessions list --grep changelog --limit 5",
+		Args:        takes(),
+		Annotations: ignoresDryRun,
 		RunE: a.withSessions(func(_ *cobra.Command, chats session.Store, _ []string) error {
 			found, problems, err := chats.List(grep)
 			if err != nil {
@@ -146,6 +147,7 @@ func (a *app) sessionsShowCommand() *cobra.Command {
 		Example:           "  jaigent sessions show last\n  jaigent sessions show 20270104 --json",
 		Args:              takes("ID"),
 		ValidArgsFunction: a.completeSession,
+		Annotations:       ignoresDryRun,
 		RunE: a.withSessions(func(cmd *cobra.Command, chats session.Store, args []string) error {
 			s, err := chats.Load(args[0])
 			if err != nil {
@@ -168,6 +170,7 @@ func (a *app) sessionsExportCommand() *cobra.Command {
 		Example:           "  jaigent sessions export last notes/chat.md",
 		Args:              takes("ID", "FILE"),
 		ValidArgsFunction: a.completeSession,
+		Annotations:       ignoresDryRun,
 		RunE: a.withSessions(func(_ *cobra.Command, chats session.Store, args []string) error {
 			s, err := chats.Load(args[0])
 			if err != nil {
@@ -192,6 +195,7 @@ func (a *app) sessionsRenameCommand() *cobra.Command {
 		Example:           `  jaigent sessions rename last "Release notes"`,
 		Args:              takes("ID", "TITLE..."),
 		ValidArgsFunction: a.completeSession,
+		Annotations:       ignoresDryRun,
 		RunE: a.withSessions(func(_ *cobra.Command, chats session.Store, args []string) error {
 			id, err := chats.Resolve(args[0])
 			if err != nil {
@@ -208,13 +212,12 @@ func (a *app) sessionsRenameCommand() *cobra.Command {
 
 func (a *app) sessionsDeleteCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:     "delete ID...",
-		Short:   `Delete chats, or with "all" every one`,
-		Example: "  jaigent sessions delete 20270104-101500\n  jaigent sessions delete all",
-		Args:    takes("ID..."),
-		// This replaces the root's refusal of --dry-run, which is obeyed here.
-		PersistentPreRun:  func(*cobra.Command, []string) {},
+		Use:               "delete ID...",
+		Short:             `Delete chats, or with "all" every one`,
+		Example:           "  jaigent sessions delete 20270104-101500\n  jaigent sessions delete all",
+		Args:              takes("ID..."),
 		ValidArgsFunction: a.completeSession,
+		Annotations:       obeysDryRun,
 		RunE: a.withSessions(func(cmd *cobra.Command, chats session.Store, args []string) error {
 			ids, err := sessionIDs(chats, args)
 			if err != nil {
@@ -224,7 +227,7 @@ func (a *app) sessionsDeleteCommand() *cobra.Command {
 				a.notify("There are no saved chats.")
 				return nil
 			}
-			if dryRun, _ := cmd.Flags().GetBool("dry-run"); dryRun {
+			if isDryRun(cmd) {
 				a.notify("Would delete " + strings.Join(ids, ", "))
 				return nil
 			}

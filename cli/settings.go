@@ -51,11 +51,12 @@ type storedJSON struct {
 func (a *app) settingsListCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:     "list",
-		Short:   "List the settings, and what is stored for each",
-		Long:    "List the settings, and what is stored for each. 'jaigent config' shows the values in effect.",
-		Example: "  jaigent settings list --json",
-		Args:    takes(),
+		Use:         "list",
+		Short:       "List the settings, and what is stored for each",
+		Long:        "List the settings, and what is stored for each. 'jaigent config' shows the values in effect.",
+		Example:     "  jaigent settings list --json",
+		Args:        takes(),
+		Annotations: ignoresDryRun,
 		RunE: func(_ *cobra.Command, _ []string) error {
 			places, err := a.places()
 			if err != nil {
@@ -121,10 +122,11 @@ func checkReach(s conf.Setting, need conf.Reach) error {
 
 func (a *app) settingsPathCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:     "path",
-		Short:   "Show where settings and keys are stored",
-		Example: "  jaigent settings path",
-		Args:    takes(),
+		Use:         "path",
+		Short:       "Show where settings and keys are stored",
+		Example:     "  jaigent settings path",
+		Args:        takes(),
+		Annotations: ignoresDryRun,
 		RunE: func(_ *cobra.Command, _ []string) error {
 			places, err := a.places()
 			if err != nil {
@@ -155,6 +157,7 @@ func (a *app) settingsSetCommand() *cobra.Command {
 		Example:           "  jaigent settings set provider anthropic\n  jaigent settings set budget 0.25 --project\n  jaigent settings set skill_dirs .claude/skills:~/skills",
 		Args:              takes("KEY", "VALUE"),
 		ValidArgsFunction: completeSetting,
+		Annotations:       refusesDryRun,
 		RunE: func(_ *cobra.Command, args []string) error {
 			places, err := a.places()
 			if err != nil {
@@ -246,6 +249,7 @@ func (a *app) settingsUnsetCommand() *cobra.Command {
 			}
 			return completeSetting(cmd, args, typed)
 		},
+		Annotations: refusesDryRun,
 		RunE: func(_ *cobra.Command, args []string) error {
 			places, err := a.places()
 			if err != nil {

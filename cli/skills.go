@@ -32,10 +32,11 @@ func skillEntries(library *host.Library) []entryJSON {
 
 func (a *app) skillsListCommand() *cobra.Command {
 	return a.onLibrary(&cobra.Command{
-		Use:     "list",
-		Short:   "List the skills, and the files that cannot be used",
-		Example: "  jaigent skills list --json",
-		Args:    takes(),
+		Use:         "list",
+		Short:       "List the skills, and the files that cannot be used",
+		Example:     "  jaigent skills list --json",
+		Args:        takes(),
+		Annotations: ignoresDryRun,
 	}, readPersonal, func(l *libraryAction, _ []string) error {
 		if !l.settings.SkillsEnabled {
 			defer l.notify("Skills are switched off (JAIGENT_SKILLS or skills_enabled), so the agent sees none of these.")
@@ -63,6 +64,7 @@ func (a *app) skillsShowCommand() *cobra.Command {
 		Example:           "  jaigent skills show spend-cap",
 		Args:              takes("NAME"),
 		ValidArgsFunction: a.completeEntry(skillEntries),
+		Annotations:       ignoresDryRun,
 	}, readPersonal, func(l *libraryAction, args []string) error {
 		skill, err := l.library.Skill(args[0])
 		if err != nil {
@@ -85,6 +87,7 @@ func (a *app) skillsNewCommand() *cobra.Command {
   jaigent skills new tone --user -d "How I write" -b "Short sentences. No jargon."`,
 		Args:              takes("NAME"),
 		ValidArgsFunction: cobra.NoFileCompletions,
+		Annotations:       refusesDryRun,
 	}, writePersonal, func(l *libraryAction, args []string) error {
 		before, _ := host.OpenLibrary(l.settings).Skill(args[0])
 		skill, err := l.library.NewSkill(args[0], description, body)
@@ -107,6 +110,7 @@ func (a *app) skillsRemoveCommand() *cobra.Command {
 		Example:           "  jaigent skills remove changelog\n  jaigent skills remove pdf --user --yes",
 		Args:              takes("NAME"),
 		ValidArgsFunction: a.completeEntry(skillEntries),
+		Annotations:       refusesDryRun,
 	}, "delete your own, not the project's", func(l *libraryAction, args []string) error {
 		path, err := l.library.RemoveSkill(args[0], func(folder string, files []string) error {
 			return l.confirmFolder(l.cmd.Context(), l.settings, folder, files)

@@ -29,10 +29,11 @@ func (a *app) toolsCommand() *cobra.Command {
 func (a *app) toolsListCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:     "list",
-		Short:   "List every tool",
-		Example: "  jaigent tools list --json",
-		Args:    takes(),
+		Use:         "list",
+		Short:       "List every tool",
+		Example:     "  jaigent tools list --json",
+		Args:        takes(),
+		Annotations: ignoresDryRun,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			h, err := a.openForShell(cmd.Context())
 			if err != nil {
@@ -80,6 +81,7 @@ func (a *app) toolsCallCommand() *cobra.Command {
   jaigent tools call plot column=total -o chart.png`,
 		Args:              takes("NAME", "[KEY=VALUE...]"),
 		ValidArgsFunction: a.completeCall,
+		Annotations:       refusesDryRun,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if cmd.Flags().Changed("output") {
 				if err := output.resolve(); err != nil {

@@ -31,8 +31,9 @@ been changed since is left alone, unless you add --force.
 		Example:           "  jaigent undo\n  jaigent undo --list\n  jaigent undo --diff\n  jaigent undo 20270104-093000-k3x7 --yes",
 		Args:              takes("[ID]"),
 		ValidArgsFunction: a.completeUndo,
+		Annotations:       obeysDryRun,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if dry, _ := cmd.Flags().GetBool("dry-run"); dry {
+			if isDryRun(cmd) {
 				flags.diff = true
 			}
 			return a.undo(cmd.Context(), args, flags)
