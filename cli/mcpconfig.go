@@ -3,8 +3,6 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,6 +10,7 @@ import (
 	"jaigent/cli/internal/approval"
 	"jaigent/cli/internal/mcpserver"
 	"jaigent/host"
+	"jaigent/host/x/pyfind"
 	"jaigent/registry/x/suggest"
 )
 
@@ -60,7 +59,7 @@ func (a *app) printMCPConfig(settings host.Settings, f mcpFlags, name string) er
 	}
 	var entry mcpEntry
 	if f.address == "" {
-		entry, err = mcpStdioEntry(settings, f)
+		entry = mcpStdioEntry(settings, f)
 	} else {
 		entry, err = mcpHTTPEntry(client, f)
 	}
@@ -126,16 +125,8 @@ func mcpHTTPEntry(client mcpClient, f mcpFlags) (mcpEntry, error) {
 
 // mcpStdioEntry spells out everything that this shell provides: a desktop
 // client starts its servers in another folder, with an almost empty environment.
-func mcpStdioEntry(settings host.Settings, f mcpFlags) (mcpEntry, error) {
-	program, err := os.Executable()
-	if err != nil {
-		return mcpEntry{}, fmt.Errorf("cannot tell where jaigent is installed: %w", err)
-	}
-	// A link on PATH outlasts the upgrade that removes the file behind it.
-	if link := programPath("jaigent"); sameProgram(link, program) {
-		program = link
-	}
-	entry := mcpEntry{Type: "stdio", Command: program, Args: []string{"mcp", "--workspace", settings.Workspace}, Env: mcpEnviron(settings)}
+func mcpStdioEntry(settings host.Settings, f mcpFlags) mcpEntry {
+	entry := mcpEntry{Type: "stdio", Command: ownProgram(), Args: []string{"mcp", "--workspace", settings.Workspace}, Env: mcpEnviron(settings)}
 	switch f.access(settings) {
 	case mcpserver.ReadOnly:
 		entry.Args = append(entry.Args, "--read-only")
@@ -149,7 +140,7 @@ func mcpStdioEntry(settings host.Settings, f mcpFlags) (mcpEntry, error) {
 		entry.Args = append(entry.Args, "--isolate")
 	}
 	entry.Args = append(entry.Args, f.policy.Args()...)
-	return entry, nil
+	return entry
 }
 
 // mcpEnviron returns the variables that choose the plugins, their Python and the
@@ -171,35 +162,16 @@ func mcpEnviron(settings host.Settings) map[string]string {
 	if settings.Getenv("JAIGENT_HOME") != "" {
 		env["JAIGENT_HOME"] = settings.Home
 	}
-	switch python, venv := settings.Python, settings.Getenv("VIRTUAL_ENV"); {
-	case python != "":
-		env["JAIGENT_PYTHON"] = programPath(python)
-	case venv != "":
-		env["VIRTUAL_ENV"], _ = filepath.Abs(venv)
+	search := pythonSearch(settings)
+	switch choice := search.First(); choice.Origin {
+	case pyfind.FromSetting, pyfind.FromActiveVenv: // the server finds the others by itself
+		env[string(choice.Origin)] = choice.Setting()
 	}
 	// PATH rather than JAIGENT_PYTHON, which would overrule a .venv made later.
-	if python, err := exec.LookPath("python3"); err == nil {
+	if python := search.OnPath(); !python.Missing() {
 		system := []string{"/usr/local/bin", "/usr/bin", "/bin"}
-		folder := filepath.Dir(python)
+		folder := filepath.Dir(python.Program)
 		env["PATH"] = strings.Join(append([]string{folder}, slices.DeleteFunc(system, func(s string) bool { return s == folder })...), ":")
 	}
 	return env
-}
-
-// programPath makes a command's name, or a path, absolute. It keeps links: a
-// virtualenv's python is one.
-func programPath(name string) string {
-	if found, err := exec.LookPath(name); err == nil {
-		name = found
-	}
-	if absolute, err := filepath.Abs(name); err == nil {
-		return absolute
-	}
-	return name
-}
-
-func sameProgram(a, b string) bool {
-	first, _ := os.Stat(a)
-	second, _ := os.Stat(b)
-	return os.SameFile(first, second)
 }

@@ -2,12 +2,9 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
 	"net/url"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -22,6 +19,7 @@ import (
 	"jaigent/cli/internal/taskrun"
 	"jaigent/host"
 	"jaigent/host/x/conf"
+	"jaigent/host/x/pyfind"
 )
 
 func (a *app) scheduleAddCommand() *cobra.Command {
@@ -236,29 +234,20 @@ func projectChoseProvider(flags map[string]string, environ []string) bool {
 	return err != nil || settings.APIKey != probe
 }
 
-// pythonToRemember names the Python that settings would use, without starting
-// it. Links stay unresolved, since a virtualenv's python is one.
+// pythonToRemember names the Python that settings would use, or is "" if there is none.
 func pythonToRemember(settings host.Settings) string {
-	python := cmp.Or(settings.Python, settings.Getenv("VIRTUAL_ENV"))
-	if python == "" {
-		if _, err := os.Stat(filepath.Join(settings.Workspace, taskrun.WorkspacePython)); err == nil {
-			return taskrun.WorkspacePython
-		}
-		python, err := exec.LookPath("python3")
-		if err != nil {
-			return ""
-		}
-		return python
+	switch choice := pythonSearch(settings).First(); {
+	case choice.Origin == pyfind.FromProjectVenv:
+		return taskrun.WorkspacePython
+	case choice.Origin == pyfind.FromPath && choice.Missing():
+		return ""
+	default:
+		return choice.Setting()
 	}
-	if found, err := exec.LookPath(python); err == nil {
-		python = found
-	} else if _, err := os.Stat(python); errors.Is(err, os.ErrNotExist) && !strings.Contains(python, "/") {
-		return python // a command that is not installed yet
-	}
-	if abs, err := filepath.Abs(python); err == nil {
-		return abs
-	}
-	return python
+}
+
+func pythonSearch(settings host.Settings) pyfind.Search {
+	return pyfind.Search{Workspace: settings.Workspace, Setting: settings.Python, Environ: settings.Environ}
 }
 
 // warnOfForgotten names the settings of this command that its task will not have.

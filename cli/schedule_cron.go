@@ -25,16 +25,17 @@ func cronVariables(settings host.Settings) (variables []string) {
 }
 
 // ownProgram returns an absolute path to this program: the one on PATH if that
-// is the same file, since such a link survives an upgrade and its target may not.
+// leads here, since such a link survives an upgrade and its target may not. A
+// hard link does not count: uv makes them between installations for different Pythons.
 func ownProgram() string {
 	self, err := os.Executable()
 	if err != nil {
 		return "jaigent"
 	}
 	onPath, _ := exec.LookPath("jaigent")
-	found, _ := os.Stat(onPath)
-	running, _ := os.Stat(self)
-	if filepath.IsAbs(onPath) && os.SameFile(found, running) {
+	found, _ := filepath.EvalSymlinks(onPath)
+	running, _ := filepath.EvalSymlinks(self)
+	if filepath.IsAbs(onPath) && found == running {
 		return onPath
 	}
 	return self

@@ -89,7 +89,7 @@ type Python struct {
 	Executable string `json:"executable"`
 	Prefix     string `json:"prefix"`
 	Library    string `json:"library"` // the shared libpython, or ""
-	Origin     string `json:"origin"`  // JAIGENT_PYTHON, VIRTUAL_ENV, .venv or PATH
+	Origin     string `json:"origin"`  // JAIGENT_PYTHON, VIRTUAL_ENV, .venv, jaigent's installation or PATH
 	// Transport is "in-process" or "child", and Reason says why.
 	Transport string `json:"transport"`
 	Reason    string `json:"reason"`

@@ -13,7 +13,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -21,11 +20,12 @@ import (
 
 	"jaigent/cli/internal/schedule"
 	"jaigent/host/x/conf"
+	"jaigent/host/x/pyfind"
 )
 
 // WorkspacePython is the Python of a task that uses its workspace's virtualenv.
 // The task's process finds that by itself, so the trust rules apply to it.
-const WorkspacePython = ".venv"
+const WorkspacePython = pyfind.VenvName
 
 // Run runs a task as `jaigent run --json` and reads its report.
 func Run(ctx context.Context, task schedule.Task, environ []string, lock *os.File) schedule.Result {
@@ -136,25 +136,9 @@ func checkPython(config *conf.Config, environ []string) error {
 	if !hasPlugins || !conf.Get[bool](config, "plugins_enabled") {
 		return nil
 	}
-	python := cmp.Or(config.Expand(conf.Get[string](config, "python")), conf.Getenv(environ, "VIRTUAL_ENV"))
-	places := []string{python}
-	if python == "" {
-		python, places = "python3", []string{WorkspacePython}
+	search := pyfind.Search{Workspace: config.Workspace, Setting: config.Expand(conf.Get[string](config, "python")), Environ: environ, Dir: config.Workspace}
+	if choice := search.First(); choice.Missing() {
+		return fmt.Errorf("the task's plugins need Python, and %s was not found; restore it, or add the task again", choice.Setting())
 	}
-	if !strings.Contains(python, "/") {
-		for _, dir := range filepath.SplitList(conf.Getenv(environ, "PATH")) {
-			places = append(places, filepath.Join(dir, python))
-		}
-	}
-	for _, place := range places {
-		if !filepath.IsAbs(place) {
-			place = filepath.Join(config.Workspace, place)
-		}
-		for _, program := range []string{place, filepath.Join(place, "bin", "python"), filepath.Join(place, "bin", "python3")} {
-			if _, err := exec.LookPath(program); err == nil {
-				return nil
-			}
-		}
-	}
-	return fmt.Errorf("the task's plugins need Python, and %s was not found; restore it, or add the task again", python)
+	return nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"jaigent/host/internal/pyenv"
 	"jaigent/host/internal/pyruntime"
+	"jaigent/host/x/pyfind"
 	"jaigent/pybridge"
 )
 
@@ -129,7 +130,7 @@ func (s *Set) inputs() []string {
 		return nil
 	}
 	venv := filepath.Join(s.cfg.Workspace, venvName)
-	return append([]string{filepath.Dir(s.files[0].Path), venv, pyenv.VenvPython(venv)}, s.cfg.SettingsFiles...)
+	return append([]string{filepath.Dir(s.files[0].Path), venv, pyfind.VenvPython(venv)}, s.cfg.SettingsFiles...)
 }
 
 func (s *Set) awaitReady(ctx context.Context, runtime *pyruntime.Runtime, executable string) error {

@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"jaigent/host/internal/pyenv"
+	"jaigent/host/x/pyfind"
 	"jaigent/host/x/store"
 	"jaigent/host/x/textfile"
 	"jaigent/registry/x/suggest"
@@ -91,7 +91,7 @@ func Trust(cfg Config, name string) ([]string, error) {
 		digests[f.Name] = cfg.trustRecord(f)
 		paths = slices.Concat(paths, []string{f.Path}, f.helpers, cfg.folders(f))
 	}
-	if venv := filepath.Join(cfg.Workspace, venvName); pyenv.IsVenv(venv) {
+	if venv := filepath.Join(cfg.Workspace, venvName); pyfind.IsVenv(venv) {
 		digests[venvName] = venvDigest(venv)
 		paths = append(paths, venv)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"jaigent/host/internal/pyenv"
 	"jaigent/host/internal/pysync"
+	"jaigent/host/x/pyfind"
 )
 
 // bytecodeLife is how long a plugin's bytecode is kept.
@@ -90,7 +91,7 @@ func (cfg Config) sync(ctx context.Context, f File, force bool, progress io.Writ
 		result.Err = fmt.Errorf("installing runs code, and %w", err)
 		return result
 	}
-	opts := pysync.Options{UV: pyenv.LookPath(cfg.Environ, "uv"), Environ: cfg.Environ, Progress: progress, Force: force}
+	opts := pysync.Options{UV: pyfind.LookPath(cfg.Environ, "uv"), Environ: cfg.Environ, Progress: progress, Force: force}
 	python, err := pyenv.Find(ctx, cfg.environment())
 	if err != nil && (opts.UV == "" || cfg.Python != "") {
 		result.Err = err

@@ -12,8 +12,8 @@ import (
 	"sync"
 	"syscall"
 
-	"jaigent/host/internal/pyenv"
 	"jaigent/host/x/fspath"
+	"jaigent/host/x/pyfind"
 	"jaigent/host/x/textfile"
 )
 
@@ -28,7 +28,7 @@ const (
 )
 
 // venvName is the project's virtualenv, and its key among the trust records.
-const venvName = pyenv.VenvName
+const venvName = pyfind.VenvName
 
 // A judge applies the policy, reading the records at most once.
 type judge struct {
@@ -91,7 +91,7 @@ func (j judge) venv(dir string) error {
 	case IfRecorded:
 		return j.recorded(venvName, "jaigent plugins trust", func(record string) bool { return record == venvDigest(dir) })
 	}
-	paths := []string{dir, pyenv.VenvPython(dir)}
+	paths := []string{dir, pyfind.VenvPython(dir)}
 	for _, pattern := range []string{"pyvenv.cfg", "bin", "lib", "lib/python*", "lib/python*/site-packages"} {
 		found, _ := fs.Glob(os.DirFS(dir), pattern)
 		for _, path := range found {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"jaigent/host/internal/workspace"
+	"jaigent/host/x/pyfind"
 	"jaigent/host/x/textfile"
 )
 
@@ -24,22 +25,8 @@ type pythonSurvey struct {
 
 func (l Layout) pythonPlaces() []workspace.Place {
 	s := &pythonSurvey{Layout: l, seen: make(map[string]bool)}
-	environments := l.absolute(l.Getenv("VIRTUAL_ENV"), filepath.Join(l.Workspace, ".venv"))
-	for _, path := range l.absolute(l.Python) {
-		if info, err := os.Stat(path); err == nil && info.IsDir() {
-			environments = append(environments, path)
-		} else if strings.Contains(l.Python, "/") {
-			s.interpreter(path)
-		}
-	}
-	for _, dir := range environments {
-		s.prefix(dir, true)
-		s.interpreter(filepath.Join(dir, "bin", "python"))
-	}
-	s.command("python3")
-	if l.Python != "" && !strings.Contains(l.Python, "/") {
-		s.command(l.Python)
-	}
+	s.virtualenv(filepath.Join(l.Workspace, pyfind.VenvName)) // also before there is one
+	s.choices()
 
 	if home := l.Getenv("HOME"); home != "" {
 		s.prefix(filepath.Join(home, ".local"), false)
@@ -61,15 +48,27 @@ func (s *pythonSurvey) close(paths ...string) {
 	s.found = append(s.found, places(inPython, paths...)...)
 }
 
-// command takes in the first program of that name on PATH.
-func (s *pythonSurvey) command(name string) {
-	for _, dir := range s.absolute(filepath.SplitList(s.Getenv("PATH"))...) {
-		path := filepath.Join(dir, name)
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
-			s.interpreter(path)
-			return
+// choices takes in each Python that could be chosen, and the script that names a wheel's.
+func (s *pythonSurvey) choices() {
+	if script := pyfind.WheelScript(); script != "" {
+		s.close(script)
+	}
+	environ := []string{"VIRTUAL_ENV=" + s.Getenv("VIRTUAL_ENV"), "PATH=" + s.Getenv("PATH")}
+	for _, dir := range s.absolute(".") {
+		search := pyfind.Search{Workspace: s.Workspace, Setting: s.Python, Environ: environ, Dir: dir}
+		for choice := range search.Choices() {
+			if choice.Venv != "" {
+				s.virtualenv(choice.Venv)
+			} else if filepath.IsAbs(choice.Program) {
+				s.interpreter(choice.Program)
+			}
 		}
 	}
+}
+
+func (s *pythonSurvey) virtualenv(dir string) {
+	s.prefix(dir, true)
+	s.interpreter(filepath.Join(dir, "bin", "python"))
 }
 
 // interpreter takes in a program, each link on the way to it, and what lies
