@@ -168,51 +168,47 @@ def register(registry, settings):
 `
 
 func TestChatSurvivesCtrlCInAPluginAndReloadsIt(t *testing.T) {
-	for _, isolate := range []string{"0", "1"} {
-		t.Run("isolate="+isolate, func(t *testing.T) {
-			t.Parallel()
-			u := newUser(t, "JAIGENT_ISOLATE_PLUGINS="+isolate)
-			result := providertest.Reply{Text: "got({{result}})"}
-			server := u.withModel("openai", providertest.Calling("linger", "{}"), providertest.Calling("quick", "{}"), result, providertest.Calling("quick", "{}"), result)
-			u.write(".jaigent/plugins/slow.py", strings.Replace(chatSlowPlugin, "VERSION", "old", 1))
+	inBothModes(t, func(t *testing.T, mode pythonMode) {
+		u := newUser(t, mode.env...)
+		result := providertest.Reply{Text: "got({{result}})"}
+		server := u.withModel("openai", providertest.Calling("linger", "{}"), providertest.Calling("quick", "{}"), result, providertest.Calling("quick", "{}"), result)
+		u.write(".jaigent/plugins/slow.py", strings.Replace(chatSlowPlugin, "VERSION", "old", 1))
 
-			c := u.onChatTerminal("chat")
-			c.enter("wait\r")
-			c.until("the tool starts", func() bool {
-				_, err := os.Stat(filepath.Join(u.workspace, "started"))
-				return err == nil
-			})
-			c.press(chatCtrlC)
-			c.await("Cancelled.")
-			c.enter("again\r")
-			c.await("got(old)")
-
-			c.enter("half typ")
-			c.await("> half typ")
-			u.write(".jaigent/plugins/slow.py", strings.Replace(chatSlowPlugin, "VERSION", "newer", 1))
-			u.write(".jaigent/commands/fresh.md", "Fresh")
-			c.await("Reloaded the")
-			c.await("> half typ")
-			c.press("\x15/fresh\r")
-			c.await("got(newer)")
-			c.enter("\x04")
-			c.expectExit(0)
-			if refused := server.Refusals(); len(refused) > 0 {
-				t.Error(refused)
-			}
+		c := u.onChatTerminal("chat")
+		c.enter("wait\r")
+		c.until("the tool starts", func() bool {
+			_, err := os.Stat(filepath.Join(u.workspace, "started"))
+			return err == nil
 		})
-	}
+		c.press(chatCtrlC)
+		c.await("Cancelled.")
+		c.enter("again\r")
+		c.await("got(old)")
+
+		c.enter("half typ")
+		c.await("> half typ")
+		u.write(".jaigent/plugins/slow.py", strings.Replace(chatSlowPlugin, "VERSION", "newer", 1))
+		u.write(".jaigent/commands/fresh.md", "Fresh")
+		c.await("Reloaded the")
+		c.await("> half typ")
+		c.press("\x15/fresh\r")
+		c.await("got(newer)")
+		c.enter("\x04")
+		c.expectExit(0)
+		if refused := server.Refusals(); len(refused) > 0 {
+			t.Error(refused)
+		}
+	})
 }
 
-const chatBlockingPlugin = `import time
+const chatBlockingPlugin = `import os
 
 from jaigent.tools import Tool
 
 
 def register(registry, settings):
     def block():
-        open(settings.workspace / "started", "w").close()
-        time.sleep(600)
+        os.write(os.open(settings.workspace / "pipe", os.O_WRONLY), bytes(4 << 20))  # more than a pipe holds
 
     for name, func in {"block": block, "quick": lambda: "well"}.items():
         registry.register(Tool(name, "A test tool.", {"type": "object"}, func, read_only=True))
@@ -224,14 +220,22 @@ func TestChatReloadReplacesAStuckPlugin(t *testing.T) {
 	result := providertest.Reply{Text: "got({{result}})"}
 	u.withModel("openai", providertest.Calling("block", "{}"), providertest.Calling("quick", "{}"), result, providertest.Calling("quick", "{}"), result)
 	u.write(".jaigent/plugins/blocking.py", chatBlockingPlugin)
+	path := filepath.Join(u.workspace, "pipe")
+	if err := syscall.Mkfifo(path, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	pipe, err := os.OpenFile(path, os.O_RDWR, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer pipe.Close()
 
 	c := u.onChatTerminal("chat")
 	c.enter("wait\r")
-	c.until("the tool starts", func() bool {
-		_, err := os.Stat(filepath.Join(u.workspace, "started"))
-		return err == nil
-	})
-	time.Sleep(100 * time.Millisecond) // from its open to its sleep
+	_ = pipe.SetReadDeadline(time.Now().Add(time.Minute))
+	if _, err := pipe.Read(make([]byte, 1)); err != nil {
+		t.Fatalf("the tool did not start writing: %v", err)
+	}
 	c.press(chatCtrlC)
 	c.await("Cancelled.")
 	c.enter("again\r")
@@ -262,6 +266,7 @@ func TestChatRetriesABrokenPluginOnlyOnRequest(t *testing.T) {
 }
 
 func TestChatAsksBeforeAWrite(t *testing.T) {
+	t.Parallel()
 	for name, attrs := range map[string]*syscall.SysProcAttr{"controlling": {Setsid: true, Setctty: true}, "detached": {Setsid: true}} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -369,6 +374,7 @@ func TestChatAndAuthLeaveTheTerminalAsTheyFoundIt(t *testing.T) {
 }
 
 func TestChatKeepsAKeyOutOfItsArgumentsAndFiles(t *testing.T) {
+	t.Parallel()
 	const key = "sk-given-as-a-flag"
 	for _, flag := range [][]string{{"--api-key", key}, {"--api-key=" + key}} {
 		u := newUser(t)

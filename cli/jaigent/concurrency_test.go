@@ -228,25 +228,22 @@ async def meet(of: int):
         await asyncio.sleep(0.005)
     return "met"
 `
-	for _, isolate := range []string{"0", "1"} {
-		t.Run("isolate="+isolate, func(t *testing.T) {
-			t.Parallel()
-			u := newUser(t, "JAIGENT_ISOLATE_PLUGINS="+isolate)
-			u.write(".jaigent/plugins/meet.py", plugin)
-			meet := providertest.Call{Name: "meet", Arguments: `{"of":3}`}
-			u.withModel("openai", providertest.Reply{Calls: []providertest.Call{meet, meet, meet}}, providertest.Reply{Text: "{{result}}"})
-			if answer := u.ok("run", "--json", "meet"); strings.Count(answer, `"ok": true`) != 4 {
-				t.Errorf("the agent gave %s", answer)
-			}
+	inBothModes(t, func(t *testing.T, mode pythonMode) {
+		u := newUser(t, mode.env...)
+		u.write(".jaigent/plugins/meet.py", plugin)
+		meet := providertest.Call{Name: "meet", Arguments: `{"of":3}`}
+		u.withModel("openai", providertest.Reply{Calls: []providertest.Call{meet, meet, meet}}, providertest.Reply{Text: "{{result}}"})
+		if answer := u.ok("run", "--json", "meet"); strings.Count(answer, `"ok": true`) != 4 {
+			t.Errorf("the agent gave %s", answer)
+		}
 
-			g := startGateway(u)
-			var clients sync.WaitGroup
-			for range 4 {
-				clients.Go(func() { g.want("/tools/meet", `{"of":4}`, 200, `"result":"met"`) })
-			}
-			clients.Wait()
-			g.terminate()
-			g.wait()
-		})
-	}
+		g := startGateway(u)
+		var clients sync.WaitGroup
+		for range 4 {
+			clients.Go(func() { g.want("/tools/meet", `{"of":4}`, 200, `"result":"met"`) })
+		}
+		clients.Wait()
+		g.terminate()
+		g.wait()
+	})
 }

@@ -12,6 +12,8 @@ import (
 	"testing"
 
 	"go.yaml.in/yaml/v4"
+
+	"jaigent/host/x/slowtest"
 )
 
 // deployExamples returns the files shown in docs/deploy.md whose names end in suffix.
@@ -31,6 +33,7 @@ func deployExamples(t *testing.T, suffix string) map[string]string {
 }
 
 func TestDeployCommandLinesExist(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	found := 0
 	for _, text := range deployExamples(t, "") {
@@ -49,6 +52,7 @@ func TestDeployCommandLinesExist(t *testing.T) {
 }
 
 func TestDeployUnitsSatisfySystemd(t *testing.T) {
+	t.Parallel()
 	if _, err := exec.LookPath("systemd-analyze"); err != nil {
 		t.Skip("systemd-analyze is not installed")
 	}
@@ -65,6 +69,8 @@ func TestDeployUnitsSatisfySystemd(t *testing.T) {
 }
 
 func TestDeployManifestsFitKubernetes(t *testing.T) {
+	slowtest.Skip(t, "it runs Node")
+	t.Parallel()
 	modules := os.Getenv("JAIGENT_TEST_NODE_MODULES")
 	if _, err := os.Stat(filepath.Join(modules, "kubernetes-models")); modules == "" || err != nil {
 		t.Skip("JAIGENT_TEST_NODE_MODULES does not hold kubernetes-models")

@@ -34,6 +34,7 @@ func manualPages(t *testing.T) map[string]string {
 // title is saved under it. In a console block, a line after "$ " is run, and the
 // lines below it are its output on both streams, where "..." stands for anything.
 func TestManualExamples(t *testing.T) {
+	t.Parallel()
 	for path, text := range manualPages(t) {
 		if !strings.Contains(text, "```console") {
 			continue

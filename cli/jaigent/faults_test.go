@@ -258,7 +258,8 @@ func TestSignalsEndEverything(t *testing.T) {
 	})
 }
 
-func TestCtrlCWhileLoadingAccusesNobody(t *testing.T) {
+func TestCtrlCWhileLoadingMarksNoPluginAsCrashed(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	u.write(".jaigent/plugins/slow.py", "import os, time\nif not os.path.exists('begun'):\n open('begun', 'w').close()\n time.sleep(600)\ndef register(r, s): ...")
 	cmd := u.command("tools")

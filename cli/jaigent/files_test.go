@@ -13,6 +13,7 @@ import (
 func TestFiles(t *testing.T) { runScripts(t, "files", testscript.Params{}) }
 
 func TestFilesEditedByManyProcesses(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	// The filler makes each edit slow enough for them to overlap.
 	before := strings.Repeat("filler\n", 100_000) + "todo0 todo1 todo2 todo3 todo4 todo5"

@@ -20,6 +20,7 @@ type jsonObject = map[string]any
 // plugin. It needs two environments with pydantic: JAIGENT_TEST_PEERS with
 // FastMCP 3 and SDK 1, and JAIGENT_TEST_NEW_FRAMEWORKS with FastMCP 4 and SDK 2.
 func TestStandInAgreesWithTheFrameworks(t *testing.T) {
+	t.Parallel()
 	source, err := os.ReadFile(filepath.Join(repoRoot, "testdata/mcp/frameworks/server.py"))
 	if err != nil {
 		t.Fatal(err)

@@ -33,7 +33,6 @@ type runningGateway struct {
 // gatewayUser has the example plugin, and model as the provider unless it is nil.
 func gatewayUser(t *testing.T, model func(providertest.Request) providertest.Reply, env ...string) *user {
 	t.Helper()
-	t.Parallel()
 	if model != nil {
 		env = append(env, startModel(t, model).Environ("openai")...)
 	}
@@ -119,6 +118,7 @@ func TestGatewayWithOfficialClients(t *testing.T) {
 			if c.found == "" {
 				t.Skipf("%s does not say where the openai package is", name)
 			}
+			t.Parallel()
 			g := startGateway(gatewayUser(t, func(r providertest.Request) providertest.Reply {
 				switch {
 				case r.Last("user") == "break off":
@@ -142,6 +142,7 @@ func TestGatewayWithOfficialClients(t *testing.T) {
 }
 
 func TestGatewayServesToolsWithoutAProviderUntilTheKeyIsRevoked(t *testing.T) {
+	t.Parallel()
 	u := gatewayUser(t, nil, "JAIGENT_BASE_URL=http://127.0.0.1:1")
 	g := startGateway(u)
 	g.want("/tools", "", 200, `"source":"plugin:wordcount"`)
@@ -184,6 +185,7 @@ def register(registry, settings):
 `
 
 func TestGatewayReadOnlyLeavesNoPathToOtherTools(t *testing.T) {
+	t.Parallel()
 	hidden := map[string]string{
 		"touch": `{}`, "risky": `{}`, "write_file": `{"path":"touched","content":""}`, "run_command": `{"command":"touch touched"}`,
 	}
@@ -215,6 +217,7 @@ func TestGatewayReadOnlyLeavesNoPathToOtherTools(t *testing.T) {
 }
 
 func TestGatewayTakesInSavedFiles(t *testing.T) {
+	t.Parallel()
 	u := gatewayUser(t, func(r providertest.Request) providertest.Reply {
 		return providertest.Reply{Text: "{{prompt}} " + r.System}
 	})
@@ -232,33 +235,31 @@ func TestGatewayTakesInSavedFiles(t *testing.T) {
 }
 
 func TestGatewayFinishesItsRunsAfterSIGTERM(t *testing.T) {
-	for _, isolate := range []string{"0", "1"} {
-		t.Run("isolate="+isolate, func(t *testing.T) {
-			asked, proceed := make(chan struct{}), make(chan struct{})
-			g := startGateway(gatewayUser(t, func(r providertest.Request) providertest.Reply {
-				if r.Last("tool") == "" {
-					close(asked)
-					select {
-					case <-proceed:
-					case <-t.Context().Done():
-					}
+	inBothModes(t, func(t *testing.T, mode pythonMode) {
+		asked, proceed := make(chan struct{}), make(chan struct{})
+		g := startGateway(gatewayUser(t, func(r providertest.Request) providertest.Reply {
+			if r.Last("tool") == "" {
+				close(asked)
+				select {
+				case <-proceed:
+				case <-t.Context().Done():
 				}
-				return providertest.OneTool("word_count", `{"path":"notes.txt"}`)(r)
-			}, "JAIGENT_ISOLATE_PLUGINS="+isolate))
-			go func() {
-				defer close(proceed)
-				<-asked
-				g.terminate()
-				for address, _ := url.Parse(g.url); t.Context().Err() == nil; time.Sleep(10 * time.Millisecond) {
-					conn, err := net.Dial("tcp", address.Host)
-					if err != nil { // the drain has begun
-						return
-					}
-					conn.Close()
+			}
+			return providertest.OneTool("word_count", `{"path":"notes.txt"}`)(r)
+		}, mode.env...))
+		go func() {
+			defer close(proceed)
+			<-asked
+			g.terminate()
+			for address, _ := url.Parse(g.url); t.Context().Err() == nil; time.Sleep(10 * time.Millisecond) {
+				conn, err := net.Dial("tcp", address.Host)
+				if err != nil { // the drain has begun
+					return
 				}
-			}()
-			g.want("/chat/completions", gatewayPrompt("count"), 200, "3 words")
-			g.wait()
-		})
-	}
+				conn.Close()
+			}
+		}()
+		g.want("/chat/completions", gatewayPrompt("count"), 200, "3 words")
+		g.wait()
+	})
 }

@@ -19,6 +19,7 @@ func TestGitScripts(t *testing.T) {
 }
 
 func TestGitToolsReachTheGatewayOnlyByName(t *testing.T) {
+	t.Parallel()
 	u := gatewayUser(t, nil)
 	if output, err := exec.Command("git", "init", u.workspace).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)

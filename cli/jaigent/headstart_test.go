@@ -22,7 +22,7 @@ def report():
 func TestHeadStart(t *testing.T) {
 	inEveryMode(t, func(t *testing.T, mode pythonMode) {
 		if !mode.embedded {
-			return
+			t.Skip("only an embedded Python has a head start")
 		}
 		cache := t.TempDir()
 		u := newUser(t, "XDG_CACHE_HOME="+cache, "OPENAI_API_KEY=made-up")

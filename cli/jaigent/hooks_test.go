@@ -168,6 +168,7 @@ def register(registry, settings):
 }
 
 func TestAPluginListsOnlyWhatItsCallerMayUse(t *testing.T) {
+	t.Parallel()
 	u := gatewayUser(t, nil)
 	u.write(".jaigent/plugins/p.py", `from jaigent import Context, tool
 

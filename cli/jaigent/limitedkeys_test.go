@@ -26,6 +26,7 @@ func callPrompt(tool, arguments string) string {
 }
 
 func TestGatewayHoldsAKeyToItsLimits(t *testing.T) {
+	t.Parallel()
 	var offered []string
 	u := gatewayUser(t, func(r providertest.Request) providertest.Reply {
 		offered = r.Tools
@@ -75,6 +76,7 @@ func TestGatewayHoldsAKeyToItsLimits(t *testing.T) {
 }
 
 func TestACommandsFilesNeedAKeyThatMayReadThem(t *testing.T) {
+	t.Parallel()
 	u := gatewayUser(t, scheduleModel)
 	u.write(".claude/commands/quote.md", "Quote @notes.txt")
 	reader, other := u.newKey("--read-only"), u.newKey("--tools", "word_count")
@@ -93,6 +95,7 @@ func TestACommandsFilesNeedAKeyThatMayReadThem(t *testing.T) {
 }
 
 func TestGatewayRunsNoToolUnderToolChoiceNone(t *testing.T) {
+	t.Parallel()
 	offered := 0
 	u := gatewayUser(t, func(r providertest.Request) providertest.Reply {
 		offered += len(r.Tools)
@@ -171,6 +174,7 @@ func TestMCPOverHTTPHoldsEachRequestToItsKey(t *testing.T) {
 }
 
 func TestOpenAPIWithAValidatorAndAGeneratedClient(t *testing.T) {
+	t.Parallel()
 	environment := os.Getenv("JAIGENT_TEST_OPENAPI")
 	if environment == "" {
 		t.Skip("JAIGENT_TEST_OPENAPI does not say where openapi-spec-validator and openapi-python-client are")

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"jaigent/cli/internal/provider"
+	"jaigent/host/x/slowtest"
 )
 
 // These tests run a real llama.cpp and a real Ollama with the model in
@@ -32,6 +33,7 @@ const (
 type localServer struct{ provider, url string }
 
 func TestLocalServers(t *testing.T) {
+	slowtest.Skip(t, "it builds a model and starts two servers")
 	llama, ollama := os.Getenv("JAIGENT_TEST_LLAMA"), os.Getenv("JAIGENT_TEST_OLLAMA")
 	if llama == "" || ollama == "" {
 		t.Skip("set JAIGENT_TEST_LLAMA to an environment with llama.cpp and Python's gguf, and JAIGENT_TEST_OLLAMA to one with ollama")

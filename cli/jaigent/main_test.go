@@ -14,6 +14,8 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"jaigent/host/x/slowtest"
 )
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"jaigent": main}) }
@@ -43,11 +45,23 @@ func testEnviron(home string) []string {
 	}
 }
 
-// runScripts runs each file of testdata/script/<area>. A script starts in an
-// empty workspace, with a HOME outside it. params may add commands and set-up.
+// runsTheBinary is why -short skips each test that calls runScripts or newUser.
+const runsTheBinary = "it runs jaigent as a process"
+
+var scriptsDir = filepath.Join(repoRoot, "testdata", "script")
+
+// runScripts runs each file of testdata/script/<area>, beside the other tests.
+// params may add commands and set-up.
 func runScripts(t *testing.T, area string, params testscript.Params) {
 	t.Helper()
-	params.Dir = filepath.Join(repoRoot, "testdata", "script", area)
+	slowtest.Skip(t, runsTheBinary)
+	t.Parallel()
+	params.Dir = filepath.Join(scriptsDir, area)
+	testscript.Run(t, asUser(params))
+}
+
+// asUser makes each script start in an empty workspace, with a HOME outside it.
+func asUser(params testscript.Params) testscript.Params {
 	params.RequireExplicitExec = true
 	setup := params.Setup
 	params.Setup = func(env *testscript.Env) error {
@@ -66,7 +80,7 @@ func runScripts(t *testing.T, area string, params testscript.Params) {
 		params.Cmds = map[string]func(*testscript.TestScript, bool, []string){}
 	}
 	params.Cmds["status"] = statusCommand
-	testscript.Run(t, params)
+	return params
 }
 
 // statusCommand is `status N PROGRAM ARGS...`: exec, demanding exit status N.
@@ -96,6 +110,7 @@ type user struct {
 
 func newUser(t *testing.T, env ...string) *user {
 	t.Helper()
+	slowtest.Skip(t, runsTheBinary)
 	workspace, err := filepath.EvalSymlinks(t.TempDir())
 	if err != nil {
 		t.Fatal(err)

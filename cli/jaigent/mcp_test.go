@@ -19,13 +19,7 @@ func TestMCPScripts(t *testing.T) { runScripts(t, "mcp", testscript.Params{}) }
 
 // mcpBothModes runs a test with the plugins in the process, and in a child.
 func mcpBothModes(t *testing.T, test func(*testing.T, *user)) {
-	t.Parallel()
-	for name, isolate := range map[string]string{"in-process": "0", "isolated": "1"} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			test(t, newUser(t, "JAIGENT_ISOLATE_PLUGINS="+isolate))
-		})
-	}
+	inBothModes(t, func(t *testing.T, mode pythonMode) { test(t, newUser(t, mode.env...)) })
 }
 
 // mcpVersioned is a plugin whose one tool answers with its version and how

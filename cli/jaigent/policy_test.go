@@ -151,6 +151,7 @@ func TestOnePolicyOnEveryFace(t *testing.T) {
 	}
 	for name, start := range faces {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			u := gatewayUser(t, scheduleModel)
 			u.write(".jaigent/plugins/relay.py", callingPlugin)
 			u.write("private/plan.txt", "two hidden words")

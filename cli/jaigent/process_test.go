@@ -77,15 +77,15 @@ func TestAResultTooLargeForTheMemoryLimitFailsOneCall(t *testing.T) {
 	if raceEnabled {
 		t.Skip("the race detector needs more memory than the limit")
 	}
-	for _, isolate := range []string{"0", "1"} {
-		u := newUser(t, "JAIGENT_ISOLATE_PLUGINS="+isolate)
+	inBothModes(t, func(t *testing.T, mode pythonMode) {
+		u := newUser(t, mode.env...)
 		u.write(".jaigent/plugins/big.py", "from jaigent import tool\n@tool\ndef big(mib: int): return 'x' * (mib << 20) or 'well'")
 		s := mcpStart(t, u.limited("-d 1000000", "mcp"))
 		mcpContains(t, s.call("big", `{"mib":400}`).line, "too much for the memory limit")
 		mcpContains(t, s.call("big", `{"mib":4000}`).line, "MemoryError")
 		s.want("big", `{"mib":0}`, "well")
 		s.end()
-	}
+	})
 }
 
 func TestAPluginWhoseThreadDiesIsLoadedAgain(t *testing.T) {
@@ -175,6 +175,7 @@ def start():
 func TestACrashDuringAnothersImportIsNotHeldAgainstIt(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
+	needsEmbedding(t, testPython())
 	flag := u.write("abort", "")
 	u.write(".jaigent/plugins/a.py", `import os, threading, time
 def watch():
@@ -192,7 +193,7 @@ while os.path.exists("abort"):
 @tool
 def where(): return os.getppid()`)
 	if _, _, status := u.run("tools"); status != 6 {
-		t.Skipf("needs an embedded Python; the status was %d", status)
+		t.Fatalf("the plugin did not end jaigent: the status was %d", status)
 	}
 	if err := os.Remove(flag); err != nil {
 		t.Fatal(err)

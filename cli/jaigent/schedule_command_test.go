@@ -6,6 +6,7 @@ import (
 )
 
 func TestScheduleKeepsEachArgumentOfACommandInItsPlace(t *testing.T) {
+	t.Parallel()
 	u := newScheduleUser(t, scheduleModel)
 	u.write(".jaigent/commands/places.md", "<$1><$2><$3><$4><$5><$6><$7>")
 	words := []string{"x", "two words", "", `say "hi" now`, `'tis`, `the "dogs' bowl" here`, "don't"}

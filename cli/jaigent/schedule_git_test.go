@@ -10,6 +10,7 @@ import (
 )
 
 func TestScheduleSummarisesTodaysCommitsWithNoFlag(t *testing.T) {
+	t.Parallel()
 	u := newScheduleUser(t, providertest.OneTool("git_log", `{"since":"today"}`))
 	git := func(date time.Time, args ...string) {
 		t.Helper()

@@ -11,6 +11,7 @@ import (
 )
 
 func TestScheduleChecksCIWithOneAllowedCommand(t *testing.T) {
+	t.Parallel()
 	u := newScheduleUser(t, providertest.Script(
 		providertest.Calling("run_command", `{"command":"gh repo delete acme/api"}`),
 		providertest.Calling("run_command", `{"command":"gh run list --status failure"}`),
@@ -33,6 +34,7 @@ func TestScheduleChecksCIWithOneAllowedCommand(t *testing.T) {
 }
 
 func TestScheduleRunsATaskUnderTheFlagsThatItRemembers(t *testing.T) {
+	t.Parallel()
 	u := newScheduleUser(t, scheduleModel)
 	u.write("keep/a,b.txt", "kept")
 	u.add(`call delete_file {"path":"keep/a,b.txt"}`, "--tools", "read_file,delete_file", "--deny", "delete_file(keep/a,b.txt)", "--deny", "read_file(x)", "--audit", "calls.jsonl")

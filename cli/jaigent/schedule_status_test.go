@@ -10,6 +10,7 @@ import (
 )
 
 func TestScheduleSaysWhenARunGotNowhere(t *testing.T) {
+	t.Parallel()
 	u := newScheduleUser(t, scheduleModel)
 	u.add(`call read_file {"path":"notes.txt"}`, "--on-failure", "touch told")
 	doctor := func(wantStatus int, patterns ...string) {
@@ -48,6 +49,7 @@ func TestScheduleSaysWhenARunGotNowhere(t *testing.T) {
 }
 
 func TestScheduleGivesTheErrorToItsCommandAsAVariable(t *testing.T) {
+	t.Parallel()
 	const hostile = `$(touch run) '; touch run; ' "; touch run; "`
 	u := newScheduleUser(t, func(providertest.Request) providertest.Reply { return providertest.Reply{Status: 400, Text: hostile} })
 	gone := t.TempDir()

@@ -130,6 +130,7 @@ func scheduleVenv(t *testing.T, dir string) string {
 }
 
 func TestScheduleCronLineRunsATaskAsItWasAdded(t *testing.T) {
+	t.Parallel()
 	u := newScheduleUser(t, scheduleModel)
 	home := filepath.Join(u.home, "it's 100% mine")
 	venv := scheduleVenv(t, filepath.Join(u.home, "env"))
@@ -167,6 +168,7 @@ func TestScheduleCronLineRunsATaskAsItWasAdded(t *testing.T) {
 }
 
 func TestScheduleLeavesAProjectsVirtualenvToTheTrustRules(t *testing.T) {
+	t.Parallel()
 	u := newScheduleUser(t, scheduleModel)
 	venv := scheduleVenv(t, filepath.Join(u.workspace, ".venv"))
 	u.write(".jaigent/plugins/probe.py", schedulePlugin)
@@ -182,6 +184,7 @@ func TestScheduleLeavesAProjectsVirtualenvToTheTrustRules(t *testing.T) {
 }
 
 func TestScheduleIdleRunStartsNoPython(t *testing.T) {
+	t.Parallel()
 	u := newScheduleUser(t, scheduleModel)
 	python := u.write("python", "#!/bin/sh\n: >\"$0.started\"\n")
 	_ = os.Chmod(python, 0o755)
@@ -199,6 +202,7 @@ func TestScheduleIdleRunStartsNoPython(t *testing.T) {
 }
 
 func TestScheduleFailuresStayWithTheirTask(t *testing.T) {
+	t.Parallel()
 	u := newScheduleUser(t, scheduleModel)
 	u.env = append(u.env, "JAIGENT_APPROVAL=dry-run")
 	u.write(".jaigent/plugins/probe.py", schedulePlugin)
@@ -230,6 +234,7 @@ func TestScheduleFailuresStayWithTheirTask(t *testing.T) {
 }
 
 func TestScheduleKeepsTheGeneralKeyFromAProjectsProvider(t *testing.T) {
+	t.Parallel()
 	u := newScheduleUser(t, scheduleModel)
 	settings := u.write(".jaigent/settings.json", `{"provider": "groq"}`)
 	u.add("hello")
@@ -256,6 +261,7 @@ func TestScheduleKeepsTheGeneralKeyFromAProjectsProvider(t *testing.T) {
 }
 
 func TestScheduleRunsATaskOfTheOldFormatWithTheRunnersSettings(t *testing.T) {
+	t.Parallel()
 	u := newScheduleUser(t, scheduleModel)
 	u.save(`[{"id": "task-1", "prompt": "--help \u001b[2J", "workspace": "", "model": "", "next_run": 0}]`)
 	scheduleWant(t, u.ok("schedule", "run", "-m", "runners", "--api-key", "by-flag"), `heard --help ␛\[2J`)
@@ -265,6 +271,7 @@ func TestScheduleRunsATaskOfTheOldFormatWithTheRunnersSettings(t *testing.T) {
 }
 
 func TestScheduleOpensTheStoreOfThisRelease(t *testing.T) {
+	t.Parallel()
 	u := newScheduleUser(t, scheduleModel)
 	data, err := os.ReadFile(filepath.Join(repoRoot, "testdata", "stores", "0.6.0", "schedules.json"))
 	if err != nil {

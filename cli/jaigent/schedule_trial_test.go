@@ -51,6 +51,7 @@ func (u *scheduleUser) asked() map[string]int {
 }
 
 func TestScheduleEightRunnersRunFiftyTasksOnceEach(t *testing.T) {
+	t.Parallel()
 	u := newScheduleUser(t, scheduleModel)
 	u.fill(50)
 	var runners sync.WaitGroup
@@ -74,6 +75,7 @@ func TestScheduleEightRunnersRunFiftyTasksOnceEach(t *testing.T) {
 }
 
 func TestScheduleWatchSharesASlowTaskAndStopsOnASignal(t *testing.T) {
+	t.Parallel()
 	u := newScheduleUser(t, scheduleModel)
 	watch := u.start("run", "--watch", "--interval", "0.02")
 	u.add("hang")
@@ -101,6 +103,7 @@ func TestScheduleWatchSharesASlowTaskAndStopsOnASignal(t *testing.T) {
 }
 
 func TestScheduleAKilledRunnerTakesItsTaskAlong(t *testing.T) {
+	t.Parallel()
 	t.Run("a plugin", func(t *testing.T) { scheduleKillRunnerDuring(t, providertest.Calling("wait", "{}")) })
 	t.Run("a command, which has a session of its own", func(t *testing.T) {
 		scheduleKillRunnerDuring(t, providertest.Calling("run_command", `{"command": "sleep 90 >alive; :", "timeout": 300}`))
@@ -151,6 +154,7 @@ def register(registry, settings):
 	scheduleWant(t, u.ok("schedule", "show", "task-1"), `Runs +2 \(1 failed\)`, `\S+ +ok +\S+ +\S+\n\S+ +interrupted +- +-\n`)
 }
 
+// This test is not parallel, since its kills must fall while jaigent is writing.
 func TestScheduleStoreSurvivesTwoHundredKills(t *testing.T) {
 	u := newScheduleUser(t, scheduleModel)
 	const initial = 300
@@ -205,6 +209,7 @@ func TestScheduleStoreSurvivesTwoHundredKills(t *testing.T) {
 }
 
 func TestScheduleStoreSurvivesAFullDisk(t *testing.T) {
+	t.Parallel()
 	u := newScheduleUser(t, func(providertest.Request) providertest.Reply {
 		return providertest.Reply{Text: strings.Repeat("x", 100000)}
 	})

@@ -31,6 +31,7 @@ func skillsListed(u *user, kind string) map[string]string {
 }
 
 func TestSkillsKeepControlCharactersFromTheTerminal(t *testing.T) {
+	t.Parallel()
 	const controls = "\x1b\a\u009b\x7f\u202e"
 	u := newUser(t)
 	for _, kind := range []string{"skills", "commands"} {
@@ -50,6 +51,7 @@ func TestSkillsKeepControlCharactersFromTheTerminal(t *testing.T) {
 }
 
 func TestSkillsRemoveAsksOnATerminal(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	path := u.write(".jaigent/skills/pdf/SKILL.md", "Steps")
 	for _, answer := range []string{"\n", "no\n", "Y\n"} {
@@ -75,6 +77,7 @@ func TestSkillsRemoveAsksOnATerminal(t *testing.T) {
 // JAIGENT_TEST_CORPUS is a folder with skills/, commands/ and an expected.json
 // of the form {"skills": {FILE: {"name", "description"}}, "commands": {...}}.
 func TestSkillsOfAPublicCorpus(t *testing.T) {
+	t.Parallel()
 	corpus := os.Getenv("JAIGENT_TEST_CORPUS")
 	if corpus == "" {
 		t.Skip("JAIGENT_TEST_CORPUS names no folder of published skills and commands")

@@ -5,6 +5,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
+
+	"jaigent/host/x/slowtest"
 )
 
 // runComparison runs the tool "compare" of a plugin in testdata/types, which
@@ -21,6 +23,7 @@ func runComparison(t *testing.T, python, file string) {
 }
 
 func TestArgumentsAgreeWithPydantic(t *testing.T) {
+	slowtest.Skip(t, "it imports pydantic in each Python")
 	t.Parallel()
 	pythons := filepath.SplitList(os.Getenv("JAIGENT_TEST_PYTHONS"))
 	if len(pythons) == 0 {

@@ -14,6 +14,7 @@ import (
 
 func TestUndoScripts(t *testing.T) { runScripts(t, "undo", withModelCommands(testscript.Params{})) }
 
+// This test is not parallel, since its kills must fall while jaigent is writing.
 func TestUndoSurvivesAKillHalfway(t *testing.T) {
 	const count = 100
 	u := newUser(t)

@@ -10,6 +10,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"jaigent/host/x/slowtest"
 )
 
 // The states in which a call can arrive, by the lines that lead to them.
@@ -77,6 +79,7 @@ func comparePaths(t *testing.T, f *fixture, preamble []string, params string) {
 }
 
 func TestFastPathEqualsSDK(t *testing.T) {
+	slowtest.Skip(t, "it sends 1,500 requests by both paths")
 	f := newFixture(t).load()
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 1500 {

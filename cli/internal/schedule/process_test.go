@@ -8,9 +8,12 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"jaigent/host/x/slowtest"
 )
 
 func TestAProcessLeavesNothingRunning(t *testing.T) {
+	slowtest.Skip(t, "it waits for the grace period after SIGTERM")
 	dir := t.TempDir()
 	must(0, syscall.Mkfifo(filepath.Join(dir, "alive"), 0o600))
 	lock := must(os.Create(filepath.Join(dir, "lock")))

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"jaigent/host/x/slowtest"
 )
 
 type testRunner struct {
@@ -240,6 +242,7 @@ func TestWatchFollowsTheWallClockAndTheStore(t *testing.T) {
 }
 
 func TestARunAllocatesTheSameHoweverManyTasksAreDue(t *testing.T) {
+	slowtest.Skip(t, "it runs a hundred tasks, and saves the store for each")
 	perTask := func(count int) float64 {
 		var entries []string
 		for i := range count {
