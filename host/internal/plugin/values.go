@@ -25,7 +25,7 @@ const (
 	valuesVersion = 1
 	// maxValue is the size of the largest value, well below what the kernel passes to a program.
 	maxValue = 64 << 10
-	// leastHidden is the length from which a stored value is taken out of errors and logs.
+	// leastHidden is the length from which a value is taken out of errors and logs.
 	leastHidden = 6
 )
 
@@ -129,7 +129,7 @@ func UnsetValue(cfg Config, f File, name string) (bool, error) {
 }
 
 // variables returns those that f declares as NAME=value, and the values among
-// them that were stored. The error is for a required one that has no value.
+// them that are to be hidden. The error is for a required one that has no value.
 func (cfg Config) variables(f File) (entries, secrets []string, err error) {
 	if len(f.header.Env) == 0 {
 		return nil, nil, nil
@@ -142,11 +142,11 @@ func (cfg Config) variables(f File) (entries, secrets []string, err error) {
 	var missing []pyheader.Variable
 	for _, variable := range f.header.Env {
 		value := stored[variable.Name]
-		if len(value) >= leastHidden {
-			secrets = append(secrets, value)
-		}
 		if !cfg.IsSecret(variable.Name) {
 			value = cmp.Or(value, conf.Getenv(cfg.Environ, variable.Name), dotenv[variable.Name])
+		}
+		if len(value) >= leastHidden {
+			secrets = append(secrets, value)
 		}
 		if value != "" {
 			entries = append(entries, variable.Name+"="+value)
