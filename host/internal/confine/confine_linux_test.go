@@ -43,7 +43,7 @@ func fixture(t testing.TB) (string, Grant) {
 		t.Skip("JAIGENT_TEST_DATA_LIBRARIES is not set")
 	}
 	python, root := prefix+"/bin/python", realPath(t.TempDir())
-	for _, name := range []string{"work/in/a", "work/private", "home/secrets.env", "home/plugins/p.py", "temp/a", "work/vendor/x/.git/config"} {
+	for _, name := range []string{"work/in/a", "work/in/sub/a", "work/private", "home/secrets.env", "home/plugins/p.py", "temp/a", "work/vendor/x/.git/config"} {
 		check(os.MkdirAll(filepath.Dir(root+"/"+name), 0o755))
 		check(os.WriteFile(root+"/"+name, []byte("text"), 0o644))
 	}
@@ -229,6 +229,14 @@ func TestExplain(t *testing.T) {
 		"socket.socket(socket.AF_UNIX)": "Unix sockets",
 		"os.chmod('in/a', 0)":           "mode, owner or times",
 		"open('missing')":               "",
+
+		"os.rename('in/a', 'in/b')":                             `add write = ["in"]`,
+		"os.rename('in/a', 'in/sub/a')":                         `add write = ["in", "in/sub"]`,
+		"os.replace(tempfile.mkstemp()[1], 'in/a')":             `add write = ["in"]`,
+		"os.rename('in/a', '../a')":                             `no permission allows this`,
+		"os.rename('private', 'in/b')":                          "write into a folder",
+		"import pathlib; pathlib.Path('in/a').unlink()":         `add write = ["in"]`,
+		"import pathlib; pathlib.Path('in/l').symlink_to('/x')": `add write = ["in"]`,
 
 		"import multiprocessing as m; m.Lock()": `add write = ["/dev/shm"]`,
 	} {

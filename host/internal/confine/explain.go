@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -13,8 +14,10 @@ import (
 
 const table = " under [tool.jaigent.permissions]"
 
+// deniedPath matches the path in a PermissionError, and the second path of a rename or a link.
 var deniedPath = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`Permission denied: (?:'([^'\n]+)'|"([^"\n]+)")`)
+	const path = `(?:'([^'\n]+)'|"([^"\n]+)")`
+	return regexp.MustCompile(`Permission denied: ` + path + `(?: -> ` + path + `)?`)
 })
 
 // Explain returns the permission that would have prevented a Python error, or
@@ -27,7 +30,16 @@ func (g Grant) Explain(text string) string {
 	}
 	if matches := deniedPath().FindAllStringSubmatch(text, -1); matches != nil {
 		last := matches[len(matches)-1]
-		return g.explainPath(g.locate(last[1] + last[2]))
+		path, target := last[1]+last[2], last[3]+last[4]
+		switch {
+		case target != "" && has("symlink(", "symlink_to("):
+			return g.explainFolders(target)
+		case target != "":
+			return g.explainFolders(path, target)
+		case has("os.remove(", "unlink(", "rmdir("):
+			return g.explainFolders(path)
+		}
+		return g.explainPath(g.locate(path))
 	}
 	switch {
 	case has("SemLock") && has("Permission denied"):
@@ -51,19 +63,37 @@ func (g Grant) Explain(text string) string {
 
 const readOnlyAdvice = "with --read-only, a plugin can write only in its temporary folder"
 
-func (g Grant) explainPath(path string) string {
-	covers := func(names []string) bool {
-		return slices.ContainsFunc(names, func(name string) bool { return within(path, g.locate(name)) })
+// covers reports whether path is at or below one of a grant's names.
+func (g Grant) covers(names []string, path string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return within(path, g.locate(name)) })
+}
+
+// explainFolders is for making, removing or renaming, which changes the folder of each name.
+func (g Grant) explainFolders(names ...string) string {
+	var folders []string
+	for _, name := range names {
+		folder := g.locate(filepath.Dir(name))
+		isWritable := !g.ReadOnly && g.covers(g.Write, folder) || fspath.Exists(g.Temp) && g.covers([]string{g.Temp}, folder)
+		if !isWritable && !slices.Contains(folders, folder) {
+			folders = append(folders, folder)
+		}
 	}
 	switch {
-	case covers(g.Write) && !g.ReadOnly:
+	case len(folders) == 0:
+		return "" // a folder's own mode refused it
+	case slices.Contains(folders, g.locate(".")) && !g.ReadOnly:
+		return "the top of the workspace cannot be writable; write into a folder, and add write = [\"data\"]" + table
+	}
+	return g.explainWrite(folders...)
+}
+
+func (g Grant) explainPath(path string) string {
+	switch {
+	case g.covers(g.Write, path) && !g.ReadOnly:
 		return "" // the file's own mode refused it
 	case !fspath.Exists(path):
-		if dir := filepath.Dir(path); dir != g.locate(".") || g.ReadOnly {
-			return g.explainWrite(dir)
-		}
-		return "the top of the workspace cannot be writable; write into a folder, and add write = [\"data\"]" + table
-	case covers(g.Read) || covers(g.Own) || covers(g.Write):
+		return g.explainFolders(path)
+	case g.covers(slices.Concat(g.Read, g.Own, g.Write), path):
 		return g.explainWrite(path)
 	}
 	g.Read, g.Write = []string{g.short(path)}, nil
@@ -73,13 +103,18 @@ func (g Grant) explainPath(path string) string {
 	return fmt.Sprintf("add read = [%q]%s, or write to change it", g.Read[0], table)
 }
 
-func (g Grant) explainWrite(path string) string {
+func (g Grant) explainWrite(paths ...string) string {
 	if g.ReadOnly {
 		return readOnlyAdvice
 	}
-	g.Write = []string{g.short(path)}
+	g.Write = nil
+	var quoted []string
+	for _, path := range paths {
+		g.Write = append(g.Write, g.short(path))
+		quoted = append(quoted, strconv.Quote(g.short(path)))
+	}
 	if err := g.Check(); err != nil {
 		return "no permission allows this, since " + err.Error()
 	}
-	return fmt.Sprintf("add write = [%q]%s", g.Write[0], table)
+	return fmt.Sprintf("add write = [%s]%s", strings.Join(quoted, ", "), table)
 }
