@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -33,7 +34,7 @@ func (a *app) pluginsTrustCommand() *cobra.Command {
 			requests := trustedRequests(settings, paths)
 			if len(paths) == 0 {
 				a.notify("This project has no plugins and no .venv to trust.")
-			} else if settings.ProjectTrust != host.TrustRecorded && requests == "" && !settings.Sandbox {
+			} else if settings.ProjectTrust != host.TrustRecorded && requests == "" && !settings.Sandbox && !anyInstalls(settings, paths) {
 				defer a.notify("This counts in strict mode, which is off: jaigent settings set trust_project_plugins false")
 			}
 			var out strings.Builder
@@ -43,6 +44,15 @@ func (a *app) pluginsTrustCommand() *cobra.Command {
 			return a.printText(out.String() + requests)
 		},
 	}
+}
+
+// anyInstalls reports whether a plugin at one of the paths declares packages,
+// which plugins sync --sandbox installs only after trust.
+func anyInstalls(settings host.Settings, paths []string) bool {
+	environments, _ := host.PluginEnvironments(settings) // an error concerns only the unused ones
+	return slices.ContainsFunc(environments, func(env host.PluginEnvironment) bool {
+		return slices.Contains(paths, env.Plugin) || slices.Contains(paths, filepath.Dir(env.Plugin))
+	})
 }
 
 // trustedRequests has a line for each thing that the plugins at paths ask for.
