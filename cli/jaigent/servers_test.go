@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -155,6 +156,45 @@ func TestServersOverHTTP(t *testing.T) {
 	if strings.Contains(list, key) || reached.Load() {
 		t.Errorf("the key was shown, or sent on (%v):\n%s", reached.Load(), list)
 	}
+}
+
+func TestAnHTTPServersNumbersAreExactAndItsBadToolCostsOnlyItself(t *testing.T) {
+	t.Parallel()
+	results := map[string]string{
+		"initialize": `{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"t","version":"1"}}`,
+		"tools/list": `{"tools":[{"name":"bad","description":7},{"name":"id","inputSchema":{"type":"object"}}]}`,
+		"tools/call": `{"content":[],"structuredContent":{"id":9007199254740993}}`,
+	}
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var request struct {
+			ID     json.RawMessage
+			Method string
+		}
+		_ = json.NewDecoder(r.Body).Decode(&request) // a GET has no body
+		answer := `"result":` + results[request.Method]
+		if results[request.Method] == "" {
+			answer = `"error":{"code":-32601,"message":"unknown"}`
+		}
+		switch {
+		case r.Method != http.MethodPost:
+			w.WriteHeader(http.StatusMethodNotAllowed)
+		case request.ID == nil:
+			w.WriteHeader(http.StatusAccepted)
+		case r.URL.Path == "/events":
+			w.Header().Set("Content-Type", "text/event-stream")
+			fmt.Fprintf(w, ": hello\r\n\r\nevent: message\r\ndata: {\"jsonrpc\":\"2.0\",\"id\":%s,\r\ndata: %s}\r\n\r\n", request.ID, answer)
+		default:
+			w.Header().Set("Content-Type", "application/json; charset=utf-8")
+			fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%s,%s}`, request.ID, answer)
+		}
+	}))
+	defer site.Close()
+	u := newUser(t)
+	for _, name := range []string{"events", "json"} {
+		u.ok("servers", "add", name, "--url", site.URL+"/"+name)
+		mcpContains(t, u.ok("tools", "call", name+"__id"), `{"id":9007199254740993}`)
+	}
+	mcpContains(t, u.ok("servers"), `skipped 1 of its 2 tools: tool "bad"`)
 }
 
 func TestAnAddressThatIsNoServer(t *testing.T) {

@@ -33,6 +33,9 @@ if "odd" in FLAGS:
     TOOLS = [tool("a.b"), tool("a/b"), tool("a_b"), tool("x" * 100), tool("mail", email), None]
     TOOLS.append(tool("broken", {"type": "object", "properties": {"n": {"type": "whole"}}}))
     TOOLS.append(tool("loose", outputSchema={"type": "nothing"}))
+    TOOLS += [tool("typed", annotations={"readOnlyHint": "yes"}), {"name": 7}, "text"]
+    number = {"type": "integer", "enum": [2**53 + 1, 2**64 + 1], "maximum": 2**64 + 1}
+    TOOLS.append(tool("exact", {"type": "object", "properties": {"n": number}}))
 if "many" in FLAGS:
     PAGE = 100
     record = {"type": "object", "properties": {"id": {"type": "string", "description": "The record's id."}}}
@@ -52,7 +55,7 @@ def call(request_id: int, name: str, arguments: object) -> None:
     elif name == "env":
         result["content"][0]["text"] = "\n".join(f"{key}={value}" for key, value in os.environ.items())
     elif name == "big":
-        result = {"content": [{"type": "text", "text": str(2**63 + 1)}], "structuredContent": {"result": 2**63 + 1}}
+        result = {"content": [], "structuredContent": {"result": 2**63 + 1}}
     elif name == "pids":
         child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(120)"])
         result["content"][0]["text"] = f"{os.getpid()} {child.pid}"

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -39,16 +38,17 @@ func convertResult(remote *mcp.CallToolResult) registry.Result {
 	var lines []string
 	for _, content := range remote.Content {
 		part, line := convertContent(content)
-		result.Parts, lines = append(result.Parts, part), append(lines, line)
+		result.Parts = append(result.Parts, part)
+		lines = append(lines, line)
 	}
 	if !slices.ContainsFunc(result.Parts, func(part registry.Part) bool { return part.Kind != registry.TextPart }) {
 		result.Parts = nil
 	}
 	result.Text = strings.Join(lines, "\n")
-	if remote.StructuredContent != nil {
-		text := encodeStructured(remote.StructuredContent, result.Text)
+	if quoted, ok := remote.StructuredContent.(string); ok { // by quoteResult
+		text, _ := jsontext.Marshal(json.RawMessage(quoted)) // it came from JSON
 		result.Text = cmp.Or(result.Text, string(text))
-		if _, isObject := remote.StructuredContent.(map[string]any); isObject {
+		if strings.HasPrefix(quoted, "{") {
 			result.Structured = text
 		}
 	}
@@ -56,20 +56,6 @@ func convertResult(remote *mcp.CallToolResult) registry.Result {
 		result.Text = "the tool failed, and its server gave no reason"
 	}
 	return result
-}
-
-// encodeStructured prefers the copy that servers send as text, whose large
-// integers the SDK has not rounded.
-func encodeStructured(value any, text string) json.RawMessage {
-	for _, candidate := range []string{text, `{"result":` + text + `}`} {
-		var decoded any
-		if json.Unmarshal([]byte(candidate), &decoded) == nil && reflect.DeepEqual(decoded, value) {
-			value = json.RawMessage(candidate)
-			break
-		}
-	}
-	encoded, _ := jsontext.Marshal(value) // it came from JSON
-	return encoded
 }
 
 // convertContent returns a part, and the text that stands for it.

@@ -26,7 +26,7 @@ func httpTransport(ctx context.Context, l launch, answered func(*http.Response))
 		},
 	}
 	client := &http.Client{Transport: headerTransport{base, l.Headers, answered}, CheckRedirect: checkRedirect}
-	return &mcp.StreamableClientTransport{Endpoint: l.URL, HTTPClient: client, MaxEventSize: maxMessage}
+	return &mcp.StreamableClientTransport{Endpoint: l.URL, HTTPClient: client, MaxEventSize: -1} // copyEvents has the limit
 }
 
 // A boundConn is closed when a context ends, unless it was closed before.
@@ -68,10 +68,15 @@ func (t headerTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 		}
 	}
 	resp, err := t.base.RoundTrip(req)
-	if err != nil || req.Method != http.MethodPost {
-		return resp, err
+	if err != nil {
+		return nil, err
 	}
-	if t.answered(resp); resp.StatusCode != http.StatusUnauthorized {
+	quoteResponse(resp)
+	if req.Method != http.MethodPost {
+		return resp, nil
+	}
+	t.answered(resp)
+	if resp.StatusCode != http.StatusUnauthorized {
 		return resp, nil
 	}
 	resp.Body.Close()

@@ -120,7 +120,7 @@ func copyMessages(to io.Writer, from io.Reader, noise func(line string)) error {
 		other, message := line, line[max(bytes.IndexByte(line, '{'), 0):] // a print may have left its line open
 		if _, err := jsonrpc.DecodeMessage(message); err == nil {
 			other = line[:len(line)-len(message)]
-			if _, err := fmt.Fprintf(to, "%s\n", message); err != nil {
+			if _, err := fmt.Fprintf(to, "%s\n", quoteResult(message)); err != nil {
 				return err
 			}
 		}

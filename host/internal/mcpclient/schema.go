@@ -3,7 +3,9 @@ package mcpclient
 import (
 	"encoding/json"
 	"maps"
+	"math/big"
 	"regexp"
+	"slices"
 
 	"jaigent/registry/x/jsontext"
 )
@@ -36,6 +38,9 @@ func adaptSchema(node any) any {
 		}
 		adaptBound(adapted, "exclusiveMinimum", "minimum")
 		adaptBound(adapted, "exclusiveMaximum", "maximum")
+		if hasRoundedLimit(adapted) {
+			adapted["x-jaigent-checked"] = true // the registry then leaves the value to the server
+		}
 		return adapted
 	}
 	return node
@@ -64,6 +69,27 @@ func adaptKeyword(keyword string, value any) (adapted any, keep bool) {
 		}
 	}
 	return adaptSchema(value), value != nil // a server in Go writes null for an empty list or map
+}
+
+// hasRoundedLimit reports whether a schema allows an integer that the registry,
+// which holds limits as float64s, would refuse.
+func hasRoundedLimit(schema map[string]any) bool {
+	isRounded := func(value any) bool { return rounding(value) != big.Exact }
+	choices, _ := schema["enum"].([]any)
+	return slices.ContainsFunc(choices, isRounded) || isRounded(schema["const"]) ||
+		rounding(schema["minimum"]) == big.Above || rounding(schema["exclusiveMinimum"]) == big.Above ||
+		rounding(schema["maximum"]) == big.Below || rounding(schema["exclusiveMaximum"]) == big.Below
+}
+
+// rounding says which way a float64 would change an integer. Any other value is exact.
+func rounding(value any) big.Accuracy {
+	number, _ := value.(json.Number)
+	integer, ok := new(big.Int).SetString(string(number), 10)
+	if !ok {
+		return big.Exact
+	}
+	_, accuracy := integer.Float64()
+	return accuracy
 }
 
 // adaptBound rewrites an exclusive bound of draft 4 or OpenAPI 3.0, which is a

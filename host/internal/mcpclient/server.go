@@ -185,21 +185,13 @@ func (s *server) relist(ctx context.Context) {
 func (s *server) register(tools []*mcp.Tool) {
 	batch := s.set.registry.Stage(Source(s.name))
 	var names, problems []string
-	for _, remote := range tools {
-		tool := convertTool(s.name, remote, s.entry.TrustHints)
-		tool.Func = func(ctx context.Context, args json.RawMessage) (registry.Result, error) {
-			return s.call(ctx, remote.Name, args)
-		}
-		err := batch.Register(tool, false)
-		if err != nil && tool.OutputSchema != nil {
-			tool.OutputSchema = nil // the tool can be called without it
-			err = batch.Register(tool, false)
-		}
+	for _, listed := range tools {
+		name, err := s.stage(batch, listed)
 		if err != nil {
 			problem, _, _ := strings.Cut(err.Error(), "; rename it") // advice for a plugin's author
 			problems = append(problems, problem)
 		} else {
-			names = append(names, tool.Name)
+			names = append(names, name)
 		}
 	}
 
@@ -222,6 +214,24 @@ func (s *server) register(tools []*mcp.Tool) {
 	if skipped != before && skipped != "" {
 		s.set.cfg.Notify("server " + s.name + ": " + skipped)
 	}
+}
+
+// stage adds a tool of the server's list to the batch, and returns its name there.
+func (s *server) stage(batch *registry.Batch, listed *mcp.Tool) (string, error) {
+	remote, err := decodeTool(listed)
+	if err != nil {
+		return "", err
+	}
+	tool := convertTool(s.name, remote, s.entry.TrustHints)
+	tool.Func = func(ctx context.Context, args json.RawMessage) (registry.Result, error) {
+		return s.call(ctx, remote.Name, args)
+	}
+	err = batch.Register(tool, false)
+	if err != nil && tool.OutputSchema != nil {
+		tool.OutputSchema = nil // the tool can be called without it
+		err = batch.Register(tool, false)
+	}
+	return tool.Name, err
 }
 
 // describe adds what became of the server to its info.
