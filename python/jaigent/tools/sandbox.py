@@ -1,7 +1,7 @@
 """Keep a tool's paths inside the workspace and away from secrets.
 
 These are checks for a well-meaning plugin to call on paths that a model chose.
-They do not confine the plugin. host/internal/workspace/secret has the same names for Go.
+They do not confine the plugin.
 """
 
 from __future__ import annotations
@@ -29,9 +29,12 @@ __all__ = [
 
 MAX_READ_BYTES = 1_000_000
 
+# A test in host/internal/workspace/secret keeps these equal to its own lists.
 _EXAMPLES = (".env.example", ".env.sample", ".env.template")
-_SECRETS = (".env", ".envrc", ".netrc", ".npmrc", ".pypirc", ".git-credentials")
-_SECRET_STORES = ("secrets.env", "keys.json", "credentials.json", "service-account.json")
+_SECRETS = (
+    *(".env", ".envrc", ".netrc", ".npmrc", ".pypirc", ".git-credentials"),
+    *("secrets.env", "keys.json", "credentials.json", "service-account.json"),
+)
 _SECRET_SUFFIXES = (".pem", ".key", ".p12", ".pfx", ".jks")
 _SSH_KEYS = ("id_rsa", "id_ed25519", "id_ecdsa", "id_dsa")
 
@@ -55,7 +58,7 @@ def is_secret_path(path: StrPath) -> bool:
     """Say whether the file's name marks it as holding credentials."""
     name = os.path.basename(path).lower()
     return name not in _EXAMPLES and (
-        name in _SECRETS + _SECRET_STORES
+        name in _SECRETS
         or name.startswith(".env.")
         or name.endswith(_SECRET_SUFFIXES)
         or (name.startswith(_SSH_KEYS) and not name.endswith(".pub"))
