@@ -57,7 +57,7 @@ func (a *app) readValue(ctx context.Context, target string) (string, error) {
 		return a.readKey(ctx, target)
 	}
 	data, err := a.readStdin(ctx)
-	return strings.TrimRight(textfile.Decode(data), "\n"), err
+	return strings.TrimRight(textfile.DecodeUnicode(data), "\n"), err
 }
 
 func (a *app) pluginsUnsetCommand() *cobra.Command {

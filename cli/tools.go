@@ -111,7 +111,10 @@ func (a *app) callTool(cmd *cobra.Command, name string, pairs []string, argsJSON
 		if err != nil {
 			return err
 		}
-		argsJSON = textfile.Decode(data)
+		if data, err = textfile.DecodeRequest(data); err != nil {
+			return fmt.Errorf("cannot read --args from standard input: %w", err)
+		}
+		argsJSON = string(data)
 	}
 	cmd.SetContext(a.withDebugger(cmd.Context()))
 

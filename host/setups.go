@@ -64,8 +64,8 @@ func (l *Library) ReportForeignSettings() {
 func foreignSettingsNotices(workspace string) (notices []string) {
 	for _, name := range []string{".claude/settings.json", ".claude/settings.local.json"} {
 		var blocks struct{ Hooks, Permissions map[string]json.RawMessage }
-		text, err := textfile.Read(filepath.Join(workspace, name), 1<<20)
-		if err != nil || json.Unmarshal([]byte(text), &blocks) != nil {
+		data, err := textfile.ReadBytes(filepath.Join(workspace, name), 1<<20)
+		if err != nil || textfile.Unmarshal(data, &blocks) != nil {
 			continue // it is not ours to check
 		}
 		var ignored []string

@@ -46,7 +46,9 @@ func (x *exchange) readBody() ([]byte, *failure) {
 	} else if err != nil {
 		return nil, failf(http.StatusBadRequest, "invalid_json", "the body broke off")
 	}
-	body = []byte(textfile.Decode(body)) // PowerShell sends a file's mark, or Windows-1252
+	if body, err = textfile.DecodeRequest(body); err != nil {
+		return nil, failf(http.StatusBadRequest, "invalid_json", "cannot read the body: %v", err)
+	}
 	if jsontext.TooDeep(body) {
 		return nil, failf(http.StatusBadRequest, "invalid_json", "the body nests more than the limit of %d levels", jsontext.MaxDepth)
 	}

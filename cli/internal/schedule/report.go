@@ -2,7 +2,6 @@ package schedule
 
 import (
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -86,11 +85,11 @@ func (s Store) keepLastReport(task Task) error {
 
 func (s Store) readReports(id string) (kept []keptReport, err error) {
 	path := s.reportsPath(id)
-	text, err := textfile.Read(path, maxReportsFile)
+	data, err := textfile.ReadBytes(path, maxReportsFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err == nil {
-		err = json.Unmarshal([]byte(text), &kept)
+		err = textfile.Unmarshal(data, &kept)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w; delete it to start afresh", path, err)

@@ -4,10 +4,7 @@ import "github.com/aymanbagabas/go-udiff"
 
 // diff returns a unified diff of two contents, as text.
 func diff(oldName, newName string, before, after []byte) string {
-	text := func(data []byte) string {
-		f := sniff(data)
-		return decodeWith(f.nextFolded, data[f.mark:])
-	}
+	text := func(data []byte) string { return newDocument(sniff(data), data, false).text }
 	if unified := udiff.Unified(oldName, newName, text(before), text(after)); unified != "" {
 		return unified
 	}

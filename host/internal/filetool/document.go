@@ -1,41 +1,50 @@
 package filetool
 
 import (
+	"bytes"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/aymanbagabas/go-udiff"
+	"golang.org/x/text/transform"
 )
 
 // A document is a file's bytes beside the text that they stand for. Matches are
 // found in the text and changes are made in the bytes, so nothing else is ever
 // encoded again.
 type document struct {
-	format format
-	data   []byte
-	exact  bool // text has the file's line endings, rather than \n for each
-	next   func([]byte) (rune, int)
-	text   string
+	format  format
+	data    []byte
+	decoded []byte // data as UTF-8, with the file's line endings
+	text    string // decoded, with \n for each line ending unless exact
+	exact   bool
+
+	toDecoded, toText transform.Transformer
 }
 
 func newDocument(f format, data []byte, exact bool) document {
-	doc := document{format: f, data: data, exact: exact, next: f.nextFolded}
+	doc := document{format: f, data: data, exact: exact, toDecoded: f.charset.StreamDecoder(), toText: newlines{bareCR: f.bareCR}}
 	if exact {
-		doc.next = f.next
+		doc.toText = transform.Nop
 	}
-	doc.text = decodeWith(doc.next, data[f.mark:])
+	doc.decoded = apply(doc.toDecoded, data[f.mark:])
+	doc.text = string(apply(doc.toText, doc.decoded))
 	return doc
 }
 
-// A cursor is one position, in a document's text and in its bytes.
-type cursor struct{ text, data int }
+// A cursor is one position in each of a document's three forms.
+type cursor struct{ text, decoded, data int }
 
+// advance moves c forward to an offset in the text.
 func (d document) advance(c cursor, to int) cursor {
-	for c.text < to {
-		r, size := d.next(d.data[c.data:])
-		c = cursor{c.text + utf8.RuneLen(r), c.data + size}
-	}
-	return c
+	decoded := inputLength(d.toText, d.decoded[c.decoded:], to-c.text)
+	data := inputLength(d.toDecoded, d.data[c.data:], decoded)
+	return cursor{to, c.decoded + decoded, c.data + data}
+}
+
+// inputLength returns how much of input t turns into its first n bytes of output.
+func inputLength(t transform.Transformer, input []byte, n int) int {
+	_, length, _ := t.Transform(make([]byte, n), input, true) // it stops when the output is full
+	return length
 }
 
 // replace returns the bytes with the first n matches of from turned into to.
@@ -44,7 +53,7 @@ func (d document) replace(from, to string, n int) ([]byte, error) {
 	changes := udiff.Strings(from, to)
 	out := make([]byte, 0, len(d.data)+len(to))
 	at, copied := cursor{data: d.format.mark}, 0
-	ending, endingUntil := usualEnding(d.format, d.data), -1
+	ending, endingUntil := usualEnding(d.format, d.decoded), -1
 	for match := 0; n > 0; n, match = n-1, match+len(from) {
 		match += strings.Index(d.text[match:], from)
 		for _, change := range changes {
@@ -59,7 +68,7 @@ func (d document) replace(from, to string, n int) ([]byte, error) {
 			}
 			at = d.advance(at, match+change.End)
 			copied = at.data
-			if next, _ := d.format.next(d.data[copied:]); next == '\r' && !d.exact {
+			if !d.exact && bytes.HasPrefix(d.decoded[at.decoded:], []byte("\r")) {
 				text = strings.TrimSuffix(text, "\r") // the line's own ending has one
 			}
 			var err error
@@ -79,7 +88,7 @@ func (d document) endingAfter(c cursor, fallback string) (string, int) {
 		return fallback, len(d.text)
 	}
 	end := d.advance(c, c.text+length)
-	return d.format.decode(d.data[end.data:d.advance(end, end.text+1).data]), end.text
+	return string(d.decoded[end.decoded:d.advance(end, end.text+1).decoded]), end.text
 }
 
 // withEnding ends each line of text with ending, unless it has a CRLF already.

@@ -33,6 +33,8 @@ func TestEditChangesOnlyWhatWasAsked(t *testing.T) {
 		{"byte-order mark", "\ufeffa", "a", "b", 1, "\ufeffb"},
 		{"UTF-16LE", le("\ufeffa\r\n🙂b\r\n"), "a\n🙂", "ñ\n\n😀", 1, le("\ufeffñ\r\n\r\n😀b\r\n")},
 		{"UTF-16BE with half a character", be("\ufeffab") + "\xd8", "b", "c", 1, be("\ufeffac") + "\xd8"},
+		{"UTF-16 without a mark", le("ab\n"), "b", "ñ", 1, le("añ\n")},
+		{"UTF-16 with broken pairs", be("\ufeffa") + "\xdc\x00\xdc\x00\xd8\x00" + be("bc"), "b", "x", 1, be("\ufeffa") + "\xdc\x00\xdc\x00\xd8\x00" + be("xc")},
 		{"the first two", "a a a", "a", "b", 2, "b b a"},
 		{"replacement syntax is text", "a.c abc", "a.c", `$1\0`, 1, `$1\0 abc`},
 	} {
@@ -133,6 +135,18 @@ func TestEditProperty(t *testing.T) {
 	for range 2000 {
 		from := randomText(random, pieces, 4) + pieces[random.IntN(len(pieces))]
 		checkEdit(t, randomText(random, pieces, 40), from, randomText(random, pieces, 8))
+	}
+}
+
+func TestAnEditKeepsEveryOtherByte(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	pieces := []string{"a", "ñ", "🙂", "\n", "\r\n", "\r", "\xff", "\x81", "\xe9", "\xe6\x97", "\ufeff", "\ufffd"}
+	for range 2000 {
+		before, after := randomText(random, pieces, 20), randomText(random, pieces, 20)
+		done, err := applyEdit([]byte(before+"old"+after), editArgs{OldText: "old", NewText: "newer", Count: 1})
+		if want := before + "newer" + after; err != nil || string(done.after) != want {
+			t.Fatalf("got %q (%v), want %q", done.after, err, want)
+		}
 	}
 }
 

@@ -117,7 +117,7 @@ func FuzzDecode(f *testing.F) {
 	f.Add([]byte("\xff\xfe\x3d\xd8\r\x00\x3d\xd8\x42\xde\n"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		f := sniffAll(data)
-		want := decodeWith(f.nextFolded, data[f.mark:])
+		want := newDocument(f, data, false).text
 		got, err := io.ReadAll(f.reader(iotest.OneByteReader(strings.NewReader(string(data[f.mark:])))))
 		if err != nil || string(got) != want || !utf8.Valid(got) {
 			t.Errorf("streamed %q (%v), want %q", got, err, want)

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"jaigent/host/x/textfile"
 	"jaigent/registry/x/clip"
 )
 
@@ -91,7 +92,7 @@ func splitWindow(window []byte) (block []byte, rest int) {
 	if end := bytes.LastIndexByte(window, '\n') + 1; end > 0 {
 		return window[:end], end
 	}
-	return wholeCharacters(window), len(wholeCharacters(window[:len(window)-overlapBytes]))
+	return textfile.WholeCharacters(window), len(textfile.WholeCharacters(window[:len(window)-overlapBytes]))
 }
 
 // searchBlock adds the hits in block, which starts at the given line. Lines are
@@ -114,7 +115,7 @@ func (s *scanner) searchBlock(block []byte, line, limit int) (counted, at int) {
 
 		text := bytes.TrimSuffix(block[start:end], []byte{'\r'})
 		if !utf8.Valid(text) {
-			text = []byte(format{charset: charset1252}.decode(text))
+			text = apply(textfile.UTF8.StreamDecoder(), text)
 		}
 		if match := s.query.find(text); match >= 0 {
 			line += bytes.Count(block[counted:start], []byte{'\n'})

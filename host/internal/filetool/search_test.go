@@ -148,7 +148,7 @@ func checkSearch(t *testing.T, s *scanner, text, pattern string, regex bool) {
 	}
 	s.query, s.ahead = q, make([]int, len(q.probes))
 	var got, want []int
-	for i, line := range slices.Collect(strings.Lines(decodeWith(f.nextFolded, []byte(text[f.mark:])))) {
+	for i, line := range slices.Collect(strings.Lines(newDocument(f, []byte(text), false).text)) {
 		if q.pattern.MatchString(strings.TrimSuffix(line, "\n")) {
 			want = append(want, i+1)
 		}
@@ -181,7 +181,7 @@ func FuzzSearch(f *testing.F) {
 	s := new(scanner)
 	f.Fuzz(func(t *testing.T, text, pattern string, regex bool) {
 		// Probes know neither odd cases nor a match that mixes two charsets.
-		decoded := sniff([]byte(text)).decode([]byte(text))
+		decoded := string(sniff([]byte(text)).decode([]byte(text)))
 		mixed := decoded != text && strings.ContainsFunc(pattern, func(r rune) bool { return r > 127 })
 		if !mixed && !strings.ContainsFunc(decoded, isOddCase) && !strings.Contains(decoded, "\r") {
 			checkSearch(t, s, text, pattern, regex)

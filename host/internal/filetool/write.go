@@ -1,6 +1,7 @@
 package filetool
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,6 +12,7 @@ import (
 	"strings"
 
 	"jaigent/host/internal/workspace"
+	"jaigent/host/x/textfile"
 	"jaigent/registry"
 )
 
@@ -101,10 +103,11 @@ func planWrite(old *workspace.File, args writeArgs) (plan writePlan, err error) 
 	if plan.before, err = io.ReadAll(io.NewSectionReader(old, 0, maxEditBytes)); err != nil {
 		return plan, err
 	}
-	f := sniffAll(plan.before)
-	if old.Info.Size() > maxEditBytes && !f.wide() { // the sample may end inside a character
-		f = sniffAll(wholeCharacters(plan.before))
+	sample := plan.before
+	if old.Info.Size() > maxEditBytes {
+		sample = textfile.WholeCharacters(sample)
 	}
+	f := sniffAll(sample)
 	if f.binary {
 		if args.Append {
 			return plan, errBinary(args.Path, old.Info.Size())
@@ -113,32 +116,32 @@ func planWrite(old *workspace.File, args writeArgs) (plan writePlan, err error) 
 	}
 
 	text := args.Content
-	if ending := usualEnding(f, plan.before); ending != "\n" && strings.Contains(text, "\n") && !strings.Contains(text, "\r") {
+	if ending := usualEnding(f, f.decode(sample)); ending != "\n" && strings.Contains(text, "\n") && !strings.Contains(text, "\r") {
 		text = strings.ReplaceAll(text, "\n", ending)
 		plan.notes = append(plan.notes, fmt.Sprintf("Its lines still end in %q; edit_file can replace those.", ending))
 	}
 	if f.mark > 0 && !args.Append {
 		text = "\ufeff" + strings.TrimPrefix(text, "\ufeff")
 	}
-	switch plan.data, err = f.encode(nil, text); {
+	plan.data, err = f.encode(nil, text)
+	switch {
 	case err != nil && args.Append:
 		return plan, fmt.Errorf("cannot append to %q: %w", args.Path, err)
 	case err != nil:
 		plan.data = []byte(text)
-		plan.notes = append(plan.notes, fmt.Sprintf("It is now UTF-8, since %s cannot hold the text.", f.charset))
-	case f.charset != charsetUTF8:
-		plan.notes = append(plan.notes, fmt.Sprintf("It is still %s.", f.charset))
+		plan.notes = append(plan.notes, fmt.Sprintf("It is now UTF-8, since %s cannot hold the text.", f.charset.Name))
+	case f.charset != textfile.UTF8:
+		plan.notes = append(plan.notes, fmt.Sprintf("It is still %s.", f.charset.Name))
 	}
 	return plan, nil
 }
 
 // usualEnding returns what most lines of a file end in.
-func usualEnding(f format, data []byte) string {
+func usualEnding(f format, decoded []byte) string {
 	if f.bareCR {
 		return "\r"
 	}
-	text := f.decode(data)
-	if 2*strings.Count(text, "\r\n") > strings.Count(text, "\n") {
+	if 2*bytes.Count(decoded, []byte("\r\n")) > bytes.Count(decoded, []byte("\n")) {
 		return "\r\n"
 	}
 	return "\n"

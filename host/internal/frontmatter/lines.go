@@ -7,7 +7,7 @@ import (
 	"io"
 	"math"
 
-	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"jaigent/host/x/textfile"
 )
@@ -17,9 +17,8 @@ const chunk = 1024
 
 var errBinary = errors.New("the file is not text; save it as UTF-8")
 
-// lines decodes a file a line at a time, as far as it is asked to. Deciding
-// between UTF-8 and Windows-1252 for each line means that the start of a file
-// reads the same whether or not its end is read.
+// lines decodes a file a line at a time, as far as it is asked to. So the start
+// of a file reads the same whether or not its end is read.
 type lines struct {
 	scanner *bufio.Scanner
 	seen    []string
@@ -33,9 +32,9 @@ func newLines(r io.Reader) *lines {
 		err = nil
 	}
 	r = buffered
-	if order, ok := textfile.UTF16(start); ok {
-		r = unicode.UTF16(order, unicode.UseBOM).NewDecoder().Reader(buffered)
-		start = []byte(textfile.Decode(start))
+	if charset := textfile.Detect(start); charset.Wide { // its lines cannot be found in its bytes
+		r = transform.NewReader(buffered, charset.StreamDecoder())
+		start = textfile.ToUTF8(start)
 	}
 	if binary(start) {
 		err = errBinary
@@ -63,7 +62,7 @@ func (l *lines) at(i int) (string, bool) {
 			l.err = l.scanner.Err()
 			return "", false
 		}
-		l.seen = append(l.seen, textfile.Decode(l.scanner.Bytes()))
+		l.seen = append(l.seen, string(textfile.ToUTF8(l.scanner.Bytes())))
 	}
 	return l.seen[i], true
 }

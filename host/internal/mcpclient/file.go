@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"unicode/utf8"
 
 	"jaigent/host/x/store"
 	"jaigent/host/x/textfile"
@@ -27,11 +28,11 @@ type document struct {
 
 // readText returns a file's text, which is empty when there is no file.
 func readText(path string) (string, error) {
-	text, err := textfile.Read(path, maxFileSize)
+	data, err := textfile.ReadBytes(path, maxFileSize)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return "", nil
 	}
-	return text, err
+	return textfile.DecodeUnicode(data), err
 }
 
 func readDocument(cfg Config, file string) (document, error) {
@@ -46,6 +47,9 @@ func parseDocument(name, text string) (document, error) {
 	doc := document{map[string]json.RawMessage{}, map[string]json.RawMessage{}}
 	if strings.TrimSpace(text) == "" {
 		return doc, nil
+	}
+	if !utf8.ValidString(text) {
+		return doc, fmt.Errorf("%s holds bytes that are not UTF-8; save it as UTF-8", name)
 	}
 	if line, err := jsontext.Check([]byte(text)); err != nil {
 		return doc, fmt.Errorf("%s:%d: not valid JSON: %w; correct the file or delete it", name, line, err)
@@ -69,7 +73,7 @@ func edit(cfg Config, file string, change func(servers map[string]json.RawMessag
 		mode = info.Mode().Perm()
 	}
 	return store.Update(file, mode, func(old []byte) ([]byte, error) {
-		doc, err := parseDocument(cfg.show(file), textfile.Decode(old))
+		doc, err := parseDocument(cfg.show(file), textfile.DecodeUnicode(old))
 		if err != nil {
 			return nil, err
 		}

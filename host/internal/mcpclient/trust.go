@@ -48,7 +48,7 @@ func readTrust(cfg Config) (map[string]string, error) {
 // recordTrust stores a digest, or forgets the name if digest is empty.
 func recordTrust(cfg Config, name, digest string) error {
 	return store.Update(cfg.TrustFile, store.Private, func(old []byte) ([]byte, error) {
-		records, err := parseTrust(cfg.TrustFile, textfile.Decode(old))
+		records, err := parseTrust(cfg.TrustFile, textfile.DecodeUnicode(old))
 		if err != nil || records.Workspaces[cfg.Workspace][name] == digest {
 			return nil, err
 		}

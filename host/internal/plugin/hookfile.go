@@ -28,7 +28,7 @@ type hookRecord struct {
 func parseHookFile(path string, data []byte) (hookFile, error) {
 	file := hookFile{Version: hooksVersion}
 	if len(data) > 0 {
-		if err := json.Unmarshal([]byte(textfile.Decode(data)), &file); err != nil {
+		if err := textfile.Unmarshal(data, &file); err != nil {
 			return hookFile{}, fmt.Errorf("%s is damaged (%w); mend or delete it", path, err)
 		}
 	}

@@ -38,7 +38,7 @@ type valuesFile struct {
 func parseValuesFile(path string, data []byte) (valuesFile, error) {
 	file := valuesFile{Version: valuesVersion}
 	// The decoder's error is left out, since it can quote a value.
-	if len(data) > 0 && json.Unmarshal([]byte(textfile.Decode(data)), &file) != nil {
+	if len(data) > 0 && textfile.Unmarshal(data, &file) != nil {
 		return valuesFile{}, fmt.Errorf("%s is damaged; mend or delete it, then set the values again", path)
 	}
 	if file.Version > valuesVersion {

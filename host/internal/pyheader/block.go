@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+
+	"jaigent/host/x/textfile"
 )
 
 // maxBlock is the size of the largest header, in bytes.
@@ -24,7 +26,7 @@ func findBlock(source []byte) (*block, *Error) {
 	}
 	var found *block
 	closed, number := false, 0
-	for line := range strings.Lines(normalise(source)) {
+	for line := range strings.Lines(textfile.DecodeUnicode(source)) {
 		number++
 		text, isComment := strings.CutPrefix(strings.TrimSpace(line), "#")
 		mark, isMark := strings.CutPrefix(strings.TrimSpace(text), "///")
@@ -49,11 +51,6 @@ func findBlock(source []byte) (*block, *Error) {
 		return nil, &Error{found.opening, `the header never ends; close it with "# ///"`}
 	}
 	return found, nil
-}
-
-func normalise(source []byte) string {
-	text := strings.TrimPrefix(string(source), "\ufeff")
-	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 }
 
 // ourTable matches a comment that starts the tool.jaigent table, in any of

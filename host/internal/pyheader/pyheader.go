@@ -17,6 +17,8 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"jaigent/host/x/textfile"
 )
 
 // A Header is what a plugin declares. The zero value declares nothing.
@@ -75,7 +77,7 @@ func Parse(source []byte) (Header, error) {
 	switch {
 	case err == nil:
 		return header, nil
-	case ours || ourTable().MatchString(normalise(source)):
+	case ours || ourTable().MatchString(textfile.DecodeUnicode(source)):
 		return Header{}, err
 	}
 	return Header{Ignored: err}, nil

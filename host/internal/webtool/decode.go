@@ -7,10 +7,12 @@ import (
 	"io"
 	"mime"
 	"strings"
-	"unicode/utf8"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/charset"
+	"golang.org/x/text/encoding"
+
+	"jaigent/host/x/textfile"
 )
 
 // A kind is how a body is to be read.
@@ -42,43 +44,34 @@ func kindOf(contentType string) kind {
 	return binaryKind
 }
 
-// decode returns body in UTF-8. It goes by a byte-order mark, the header, the
-// document's own declaration and the bytes, in that order.
+// decode returns body in UTF-8. A page that declares no charset is read as a
+// file would be.
 func decode(body []byte, contentType string, kind kind) string {
-	// Unless it is certain, this guesses from the first 1024 bytes only.
-	encoding, _, certain := charset.DetermineEncoding(body, contentType)
-	if !certain {
-		label := xmlCharset(body)
-		if label == "" && kind == htmlKind {
-			label = metaCharset(body)
-		}
-		var name string
-		// A declaration that could be read as ASCII is not in UTF-16.
-		if encoding, name = charset.Lookup(label); encoding == nil || strings.HasPrefix(name, "utf-16") {
-			encoding, _ = charset.Lookup(guessCharset(body))
-		}
+	declared := declaredCharset(body, contentType, kind)
+	if declared == nil {
+		return string(textfile.ToUTF8(body))
 	}
-	text, _ := encoding.NewDecoder().Bytes(body) // replaces, never fails
+	text, _ := declared.NewDecoder().Bytes(body) // replaces, never fails
 	return strings.TrimPrefix(string(text), "\ufeff")
 }
 
-// guessCharset forgives UTF-8 a few stray bytes, as text in a legacy encoding
-// hardly ever forms a valid sequence.
-func guessCharset(body []byte) string {
-	valid, stray := 0, 0
-	for len(body) > 0 {
-		r, size := utf8.DecodeRune(body)
-		if size > 1 {
-			valid++
-		} else if r == utf8.RuneError {
-			stray++
-		}
-		body = body[size:]
+// declaredCharset goes by a byte-order mark, the header and the document's own
+// declaration, in that order. It returns nil if none of them names a charset.
+func declaredCharset(body []byte, contentType string, kind kind) encoding.Encoding {
+	// An answer that is not certain may be a guess, and knows nothing of XML or
+	// of a <meta> after the first 1,024 bytes.
+	if declared, _, certain := charset.DetermineEncoding(body, contentType); certain {
+		return declared
 	}
-	if stray > valid {
-		return "windows-1252"
+	label := xmlCharset(body)
+	if label == "" && kind == htmlKind {
+		label = metaCharset(body)
 	}
-	return "utf-8"
+	declared, name := charset.Lookup(label)
+	if strings.HasPrefix(name, "utf-16") { // untrue, since the declaration was read as ASCII
+		return nil
+	}
+	return declared
 }
 
 func xmlCharset(body []byte) (label string) {

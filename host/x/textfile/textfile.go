@@ -1,22 +1,20 @@
 // Package textfile reads text as people save it.
 //
+// [ToUTF8] is the one way from bytes to text: a byte-order mark decides, and
+// without one [Detect] does. A new format does not guess, and is read with
+// [DecodeUnicode] or [Unmarshal].
+//
 // Like every package under an x folder, it is shared by jaigent's own packages
 // and is not covered by the compatibility promise.
 package textfile
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"strings"
 	"syscall"
-	"unicode/utf8"
-
-	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/encoding/unicode"
 )
 
 // ErrNotRegular is matched by the error for a folder, a pipe or a device.
@@ -41,48 +39,23 @@ func Open(path string) (*os.File, fs.FileInfo, error) {
 
 // Read returns the text of a regular file of at most limit bytes, by Decode.
 func Read(path string, limit int64) (string, error) {
+	data, err := ReadBytes(path, limit)
+	return Decode(data), err
+}
+
+// ReadBytes returns the content of a regular file of at most limit bytes.
+func ReadBytes(path string, limit int64) ([]byte, error) {
 	file, _, err := Open(path)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	defer file.Close()
 	data, err := io.ReadAll(io.LimitReader(file, limit+1))
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	if int64(len(data)) > limit {
-		return "", fmt.Errorf("%s is larger than the limit of %d bytes", path, limit)
+		return nil, fmt.Errorf("%s is larger than the limit of %d bytes", path, limit)
 	}
-	return Decode(data), nil
-}
-
-// Decode turns UTF-8, UTF-16 or Windows-1252 into UTF-8 with no byte-order mark
-// and with \n ending each line.
-func Decode(data []byte) string {
-	if order, ok := UTF16(data); ok {
-		data, _ = unicode.UTF16(order, unicode.IgnoreBOM).NewDecoder().Bytes(data) // replaces, never fails
-	}
-	data = bytes.TrimPrefix(data, []byte("\ufeff"))
-	if !utf8.Valid(data) {
-		data, _ = charmap.Windows1252.NewDecoder().Bytes(data)
-	}
-	return strings.ReplaceAll(strings.ReplaceAll(string(data), "\r\n", "\n"), "\r", "\n")
-}
-
-// UTF16 reports whether a file that starts with head is UTF-16, and its byte
-// order: it has a mark, or it opens with two ASCII characters of two bytes each.
-func UTF16(head []byte) (unicode.Endianness, bool) {
-	ascii := func(c byte) bool { return c == '\t' || c == '\n' || c == '\r' || ' ' <= c && c <= '~' }
-	switch {
-	case bytes.HasPrefix(head, []byte{0xff, 0xfe}):
-		return unicode.LittleEndian, true
-	case bytes.HasPrefix(head, []byte{0xfe, 0xff}):
-		return unicode.BigEndian, true
-	case len(head) < 4:
-	case ascii(head[0]) && head[1] == 0 && ascii(head[2]) && head[3] == 0:
-		return unicode.LittleEndian, true
-	case head[0] == 0 && ascii(head[1]) && head[2] == 0 && ascii(head[3]):
-		return unicode.BigEndian, true
-	}
-	return unicode.LittleEndian, false
+	return data, nil
 }
