@@ -8,7 +8,7 @@ import (
 	"jaigent/cli/internal/terminal"
 )
 
-// An inlineParser reads the emphasis, code and links of one line, in one pass.
+// An inlineParser reads the emphasis, code and links of some text, in one pass.
 type inlineParser struct {
 	text     string
 	plain    bool
@@ -30,10 +30,23 @@ var emphasis = map[string]terminal.Look{
 }
 
 func (r *Renderer) inline(text string, base terminal.Look) []terminal.Span {
-	p := inlineParser{text: text, plain: r.Style.Plain(), open: map[string][]int{}, unclosed: map[string]bool{}}
+	return r.parseInline(text).spans(base)
+}
+
+func (r *Renderer) parseInline(text string) *inlineParser {
+	p := &inlineParser{text: text, plain: r.Style.Plain(), open: map[string][]int{}, unclosed: map[string]bool{}}
 	for at := 0; at < len(text); {
 		at = p.next(at)
 	}
+	return p
+}
+
+// leavesBoldOpen reports whether more text could close a mark for bold.
+func (p *inlineParser) leavesBoldOpen() bool {
+	return len(p.open["**"]) > 0 || len(p.open["***"]) > 0
+}
+
+func (p *inlineParser) spans(base terminal.Look) []terminal.Span {
 	spans := make([]terminal.Span, len(p.tokens))
 	depth := map[terminal.Look]int{}
 	for i, t := range p.tokens {
@@ -170,7 +183,7 @@ func (p *inlineParser) link(rest string) int {
 	const longestAddress = 2048
 	openers := p.open["["]
 	if inside, ok := strings.CutPrefix(rest[:min(len(rest), longestAddress)], "]("); ok && len(openers) > 0 {
-		if address, _, closed := strings.Cut(inside, ")"); closed && strings.ContainsAny(address, "./#") && !strings.Contains(address, " ") {
+		if address, _, closed := strings.Cut(inside, ")"); closed && strings.ContainsAny(address, "./#") && !strings.ContainsAny(address, " \n") {
 			repeated := p.tokens[len(p.tokens)-1].Text == address
 			p.closeLook("[", terminal.Underline)
 			if !repeated {

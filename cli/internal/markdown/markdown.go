@@ -1,6 +1,7 @@
 // Package markdown renders a model's Markdown for a terminal, as it arrives.
 //
-// A [Renderer] works a line at a time, so what it has returned never changes.
+// A [Renderer] works a line at a time, and what it has returned never changes.
+// It holds back the lines of a table, and of bold text that has not ended.
 // A line break in the source stays one, and what is not understood stays as it
 // was written. Control characters in the source become visible ones.
 package markdown
@@ -18,13 +19,14 @@ type Renderer struct {
 	// Width is the columns to fill. It may change between calls.
 	Width int
 
-	partial []byte   // the line that has not ended
-	fence   string   // the marks that opened the code block, inside one
-	margin  int      // how far that fence was indented
-	table   []string // the lines of what may be a table
-	items   []item   // the open list items, outermost first
-	started bool     // a row has been returned
-	gap     bool     // a blank row is due before the next
+	partial []byte      // the line that has not ended
+	fence   string      // the marks that opened the code block, inside one
+	margin  int         // how far that fence was indented
+	table   []string    // the lines of what may be a table
+	prose   []proseLine // the lines since one left bold text open
+	items   []item      // the open list items, outermost first
+	started bool        // a row has been returned
+	gap     bool        // a blank row is due before the next
 }
 
 // An item is where a list item's text starts, in the source and on the screen.
@@ -54,7 +56,7 @@ func (r *Renderer) End() string {
 	if len(r.partial) > 0 {
 		last = r.endLine()
 	}
-	return last + r.endTable()
+	return last + r.endTable() + r.endProse()
 }
 
 // Pending returns the rows that End would, each within Width. Of a very long
@@ -64,6 +66,7 @@ func (r *Renderer) Pending() (rows []string) {
 	draft := *r
 	draft.partial = r.partial[max(0, len(r.partial)-mostBytes):]
 	draft.items = slices.Clone(r.items)
+	draft.prose = slices.Clone(r.prose)
 	head := min(2, len(r.table))
 	draft.table = slices.Concat(r.table[:head], r.table[max(head, len(r.table)-mostTableLines):])
 	if r.fence != "" { // code is left for the terminal to wrap, which a pending row must not need
@@ -89,7 +92,7 @@ func (r *Renderer) endLine() string {
 	before := r.endTable()
 	if mayStartTable(line) {
 		r.table = []string{line}
-		return before
+		return before + r.endProse()
 	}
 	return before + r.block(line)
 }
@@ -131,6 +134,26 @@ func (r *Renderer) indent() int {
 
 // block returns a line that is neither code nor part of a table.
 func (r *Renderer) block(line string) string {
+	var before string
+	if r.endsParagraph(line) {
+		before = r.endProse()
+	}
+	return before + r.blockLine(line)
+}
+
+// endsParagraph reports whether a line is blank, or starts a block of its own.
+func (r *Renderer) endsParagraph(line string) bool {
+	text := strings.TrimSpace(line)
+	if text == "" {
+		return true
+	}
+	fence, _ := cutFence(text)
+	level, _ := cutHeading(text)
+	marker, _ := cutListMarker(text)
+	return fence != "" || level > 0 || marker != "" || isRule(text) || text[0] == '>'
+}
+
+func (r *Renderer) blockLine(line string) string {
 	text, margin := strings.TrimSpace(line), indentOf(line)
 	if text == "" {
 		r.gap = true
@@ -171,15 +194,15 @@ func (r *Renderer) block(line string) string {
 	if marker, words := cutListMarker(text); marker != "" {
 		screen := len(pad) + terminal.Width(marker)
 		r.items = append(r.items, item{margin + 2, screen})
-		return r.hang(pad+marker, strings.Repeat(" ", screen), r.inline(words, 0)...)
+		return r.addProse(proseLine{pad + marker, strings.Repeat(" ", screen), words})
 	}
 	if len(r.items) == 0 {
 		pad = line[:min(margin, r.Width/2)]
 		if margin >= 4 { // code without a fence
-			return r.hang(pad, pad, terminal.Span{Text: text})
+			return r.endProse() + r.hang(pad, pad, terminal.Span{Text: text})
 		}
 	}
-	return r.hang(pad, pad, r.inline(text, 0)...)
+	return r.addProse(proseLine{pad, pad, text})
 }
 
 // hang wraps spans, with first before the first row and rest before the others.

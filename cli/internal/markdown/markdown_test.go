@@ -2,6 +2,7 @@ package markdown
 
 import (
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -37,6 +38,30 @@ func TestRender(t *testing.T) {
 		if got := Render(source, 20, terminal.Style{}); got != want {
 			t.Errorf("%q gave\n%s\nwant\n%s", source, got, want)
 		}
+	}
+}
+
+func TestBoldGoesOnAcrossALineBreak(t *testing.T) {
+	for source, want := range map[string]string{
+		"a **b\nc\nd** e":     "a b\nc\nd e\n",
+		"- **a\n  b**\n- c":   "• a\n  b\n• c\n",
+		"**a\n\nb**":          "**a\n\nb**\n",
+		"- **a\n- b**":        "• **a\n• b**\n",
+		"**a\n    b**":        "**a\n    b**\n",
+		"**a\n```\nb**":       "**a\n\n  b**\n",
+		"**a\n|bb|\n|-|\nc**": "**a\nbb\n──\nc**\n",
+	} {
+		if got := Render(source, 20, terminal.Style{}); got != want {
+			t.Errorf("%q gave %q, want %q", source, got, want)
+		}
+	}
+
+	r := Renderer{Width: 20}
+	if got := r.Add("a **b\nc"); got != "" || !slices.Equal(r.Pending(), []string{"a **b", "c"}) {
+		t.Errorf("with bold open, %q is final and %q is pending", got, r.Pending())
+	}
+	if got := r.Add(strings.Repeat("\nx", maxProseLines)); !strings.HasPrefix(got, "a **b\nc\n") {
+		t.Errorf("bold that never ends gave %q", got)
 	}
 }
 
