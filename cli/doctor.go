@@ -30,7 +30,7 @@ type diagnosis struct {
 }
 
 type timedPlugin struct {
-	host.Plugin
+	listedPlugin
 	LoadMS float64 `json:"load_ms"`
 }
 
@@ -111,7 +111,7 @@ func (a *app) diagnose(cmd *cobra.Command) (*diagnosis, error) {
 	if _, err := host.FindPlugins(settings); err != nil {
 		d.add(err.Error(), "make it a folder that you can read")
 	}
-	for _, p := range h.Plugins() {
+	for _, p := range listPlugins(h) {
 		d.Plugins = append(d.Plugins, timedPlugin{p, float64(p.LoadTime.Microseconds()) / 1000})
 		switch {
 		case p.Status == host.PluginUntrusted:
@@ -222,7 +222,7 @@ func (a *app) printDiagnosis(d *diagnosis) error {
 	}
 	for _, p := range d.Plugins {
 		if p.Status == host.PluginLoaded {
-			line("Plugin", "%s (%s) loaded in %.1f ms: %s", p.Name, p.Scope, p.LoadMS, pluginSummary(p.Plugin))
+			line("Plugin", "%s (%s) loaded in %.1f ms: %s", p.Name, p.Scope, p.LoadMS, pluginSummary(p.listedPlugin))
 		} else {
 			line("Plugin", "%s (%s) %s", p.Name, p.Scope, p.Status)
 		}

@@ -67,7 +67,7 @@ func (a *app) pluginsListCommand() *cobra.Command {
 
 // loadPlugins says what becomes of each plugin. It shows only the remarks that
 // are about no single one, since the caller shows each plugin's error.
-func (a *app) loadPlugins(cmd *cobra.Command, settings host.Settings, opts host.Options) ([]host.Plugin, error) {
+func (a *app) loadPlugins(cmd *cobra.Command, settings host.Settings, opts host.Options) ([]listedPlugin, error) {
 	opts.Notify = func(message string) {
 		if strings.HasPrefix(message, ".venv") || strings.HasPrefix(message, "cannot list") {
 			a.notify(message)
@@ -78,11 +78,45 @@ func (a *app) loadPlugins(cmd *cobra.Command, settings host.Settings, opts host.
 		return nil, err
 	}
 	defer h.Close()
-	return h.Plugins(), nil
+	return listPlugins(h), nil
 }
 
-func pluginSummary(p host.Plugin) string {
+// A listedPlugin is a plugin with the names of its resources and prompts, as
+// rules and hooks spell them.
+type listedPlugin struct {
+	host.Plugin
+	Resources []string `json:"resources,omitempty"`
+	Prompts   []string `json:"prompts,omitempty"`
+}
+
+func listPlugins(h *host.Host) []listedPlugin {
+	plugins := []listedPlugin{}
+	offers := h.Registry().OfferTools()
+	for _, p := range h.Plugins() {
+		listed := listedPlugin{Plugin: p}
+		for _, offer := range offers {
+			if offer.Source != "plugin:"+p.Name || p.Status != host.PluginLoaded {
+				continue
+			}
+			if kind, name, _ := strings.Cut(offer.Name, "-"); kind == "resource" {
+				listed.Resources = append(listed.Resources, name)
+			} else {
+				listed.Prompts = append(listed.Prompts, name)
+			}
+		}
+		plugins = append(plugins, listed)
+	}
+	return plugins
+}
+
+func pluginSummary(p listedPlugin) string {
 	offers := slices.Clone(p.Tools)
+	for _, name := range p.Resources {
+		offers = append(offers, name+" (resource)")
+	}
+	for _, name := range p.Prompts {
+		offers = append(offers, name+" (prompt)")
+	}
 	for _, hook := range p.Hooks {
 		offers = append(offers, fmt.Sprintf("%s (%s %s)", hook.Name, hook.When, hook.Glob))
 	}
@@ -96,7 +130,8 @@ func pluginSummary(p host.Plugin) string {
 	case host.PluginDisabled:
 		return "plugins are switched off (JAIGENT_PLUGINS)"
 	}
-	if summary = cmp.Or(summary, "(no tools)"); p.Warning != "" {
+	summary = cmp.Or(summary, "(no tools)")
+	if p.Warning != "" {
 		summary += " (" + p.Warning + ")"
 	}
 	return summary
@@ -131,13 +166,13 @@ func (a *app) pluginsCheckCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			plugins = slices.DeleteFunc(plugins, func(p host.Plugin) bool { return !wanted(p.Name) })
+			plugins = slices.DeleteFunc(plugins, func(p listedPlugin) bool { return !wanted(p.Name) })
 			if asJSON {
 				err = a.printJSON(map[string]any{"plugins": plugins})
 			} else {
 				err = a.printChecks(plugins)
 			}
-			failed := func(p host.Plugin) bool {
+			failed := func(p listedPlugin) bool {
 				return p.Status == host.PluginFailed || p.Status == host.PluginShadowed && p.Error != ""
 			}
 			if err == nil && slices.ContainsFunc(plugins, failed) {
@@ -150,7 +185,7 @@ func (a *app) pluginsCheckCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) printChecks(plugins []host.Plugin) error {
+func (a *app) printChecks(plugins []listedPlugin) error {
 	if len(plugins) == 0 {
 		a.notify("No plugins to check. Start one with: jaigent plugins new wordcount")
 	}

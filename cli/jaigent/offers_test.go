@@ -33,6 +33,16 @@ func readResource(s *mcpSession, uri string) string {
 	return s.ask("resources/read", `{"uri":"`+uri+`"}`).line
 }
 
+func TestPluginsListNamesResourcesAndPrompts(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.write(".jaigent/plugins/notes.py", offersPlugin)
+	u.write(".jaigent/plugins/other.py", "def register(registry, settings): ...")
+	mcpContains(t, u.ok("plugins", "list"), "today (resource), note (resource), file (resource), review (prompt)", "(no tools)")
+	listed := strings.Join(strings.Fields(u.ok("plugins", "list", "--json")), "")
+	mcpContains(t, listed, `"resources":["today","note","file"],"prompts":["review"]`)
+}
+
 func TestMCPResourcesAndPrompts(t *testing.T) {
 	mcpBothModes(t, func(t *testing.T, u *user) {
 		u.write(".jaigent/plugins/notes.py", offersPlugin)
