@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"sync"
@@ -11,12 +10,9 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"jaigent/cli/internal/policy"
-	"jaigent/cli/internal/terminal"
 	"jaigent/host"
-	"jaigent/host/x/fspath"
 	"jaigent/host/x/wait"
 	"jaigent/registry"
-	"jaigent/registry/x/jsontext"
 )
 
 // An app is what every command shares.
@@ -52,15 +48,15 @@ func (a *app) open(ctx context.Context, settings host.Settings, opts host.Option
 	return host.Open(ctx, settings, opts)
 }
 
-// openFace is open for a command that calls tools.
-func (a *app) openFace(ctx context.Context, settings host.Settings, face policy.Face) (*host.Host, error) {
-	if face.Notify == nil {
-		face.Notify = a.notify
+// openFrontend is open for a command that calls tools.
+func (a *app) openFrontend(ctx context.Context, settings host.Settings, frontend policy.Frontend) (*host.Host, error) {
+	if frontend.Notify == nil {
+		frontend.Notify = a.notify
 	}
-	if face.Logger == nil {
-		face.Logger = a.logger(settings)
+	if frontend.Logger == nil {
+		frontend.Logger = a.logger(settings)
 	}
-	return policy.Open(ctx, settings, face)
+	return policy.Open(ctx, settings, frontend)
 }
 
 // openForShell opens the host for the user's own shell, which needs no approval.
@@ -70,7 +66,7 @@ func (a *app) openForShell(ctx context.Context) (*host.Host, error) {
 	if err != nil {
 		return nil, err
 	}
-	return a.openFace(ctx, settings, policy.Face{Caller: registry.Caller{Name: policy.Shell}})
+	return a.openFrontend(ctx, settings, policy.Frontend{Caller: registry.Caller{Name: policy.Shell}})
 }
 
 // watchHost reloads h as its files are saved, until ctx ends or stop is called.
@@ -103,48 +99,4 @@ func (a *app) logger(settings host.Settings) hclog.Logger {
 		JSONFormat: settings.LogJSON,
 		Output:     a.stderr,
 	})
-}
-
-// notify shows the user one line on standard error.
-func (a *app) notify(message string) { fmt.Fprintln(a.stderr, terminal.Line(message)) }
-
-// style returns the colours to use on file: none, unless it is a terminal.
-func (a *app) style(file *os.File) terminal.Style {
-	return terminal.NewStyle(file, a.flags.noColor)
-}
-
-// printJSON writes the one value that --json promises.
-func (a *app) printJSON(value any) error {
-	text, err := jsontext.Indented(value)
-	if err != nil {
-		return err
-	}
-	_, err = a.stdout.WriteString(terminal.JSON(string(text)))
-	return err
-}
-
-// printText writes text that we did not write ourselves, ending it with a
-// newline. A pipe gets it unchanged; a terminal, without control characters.
-func (a *app) printText(text string) error {
-	if terminal.Is(a.stdout) {
-		text = terminal.Text(text)
-	}
-	if text != "" && text[len(text)-1] != '\n' {
-		text += "\n"
-	}
-	_, err := a.stdout.WriteString(text)
-	return err
-}
-
-// printTable writes a table to standard output.
-func (a *app) printTable(table *terminal.Table) error {
-	return table.Print(a.stdout, a.style(a.stdout))
-}
-
-// fromWorkspace shortens a path inside the workspace.
-func fromWorkspace(settings host.Settings, path string) string {
-	if relative, inside := fspath.Below(settings.Workspace, path); inside {
-		return relative
-	}
-	return path
 }

@@ -135,7 +135,7 @@ func (a *app) storeKey(cmd *cobra.Command, args []string) error {
 	}
 	a.notify(fmt.Sprintf("Stored the key for %s in %s", name, places.SecretsFile()))
 
-	c, err := conf.Resolve(map[string]string{"workspace": places.Workspace}, a.environ)
+	c, err := a.configWithoutFlags(places)
 	if err != nil {
 		a.notify(err.Error())
 		return nil
@@ -199,7 +199,7 @@ func (a *app) authUnsetCommand() *cobra.Command {
 			} else {
 				a.notify(fmt.Sprintf("No key for %s is stored in %s", name, places.SecretsFile()))
 			}
-			c, _ := conf.Resolve(map[string]string{"workspace": places.Workspace}, a.environ)
+			c, _ := a.configWithoutFlags(places)
 			if left := c.Key(variable); left.Secret != "" {
 				a.notify(fmt.Sprintf("%s is still set (%s).", variable, left.Origin))
 			}

@@ -57,9 +57,11 @@ func (a *app) chat(cmd *cobra.Command, opts chat.Options) (err error) {
 		return err
 	}
 	opts.Stdin, opts.Stdout, opts.Stderr, opts.Environ = a.stdin, a.stdout, a.stderr, a.environ
-	opts.NoColor, opts.Flags, opts.Commands = a.flags.noColor, unrestoredFlags(cmd.Flags()), a.chatCommands()
+	opts.NoColor = a.flags.noColor
+	opts.Flags = unrestoredFlags(cmd.Flags())
+	opts.Commands = a.chatCommands()
 	opts.NewAgent, opts.EquipAgent = configureAgent, a.equipAgent
-	opts.OpenHost, opts.WatchHost, opts.OnInterrupt = a.openFace, watchHost, a.signals.onInterrupt
+	opts.OpenHost, opts.WatchHost, opts.OnInterrupt = a.openFrontend, watchHost, a.signals.onInterrupt
 	// A chat asks by default, whether its lines are typed or piped.
 	opts.NewApprover = func(settings host.Settings) *approval.Approver { return a.newApprover(settings, true) }
 

@@ -14,12 +14,24 @@ import (
 	"jaigent/host/x/wait"
 )
 
-// askYes asks on the terminal. The end of input, or of ctx, is a no.
-func (a *app) askYes(ctx context.Context, question string) bool {
+// confirm returns nil if --yes is given, or the user answers yes on the terminal.
+// Its error starts with notDone, such as "nothing was deleted".
+func (a *app) confirm(ctx context.Context, question, notDone string) error {
+	if a.flags.yes {
+		return nil
+	}
+	if !terminal.Is(a.stdin) {
+		return errors.New(notDone + ": there is no terminal to ask on, so add --yes")
+	}
 	fmt.Fprint(a.stderr, question+" [y/N] ")
 	line, _ := wait.For(ctx, func() (string, error) { return bufio.NewReader(a.stdin).ReadString('\n') })
-	answer := strings.ToLower(strings.TrimSpace(line))
-	return answer == "y" || answer == "yes"
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if answer := strings.ToLower(strings.TrimSpace(line)); answer != "y" && answer != "yes" {
+		return errors.New(notDone)
+	}
+	return nil
 }
 
 // confirmFolder says what is about to be deleted, and returns nil if it may be.
@@ -32,20 +44,7 @@ func (a *app) confirmFolder(ctx context.Context, settings host.Settings, folder 
 	if len(files) > shown {
 		fmt.Fprintf(a.stderr, "  and %d more\n", len(files)-shown)
 	}
-	if a.flags.yes {
-		return nil
-	}
-	if !terminal.Is(a.stdin) {
-		return errors.New("nothing was deleted: there is no terminal to ask on, so add --yes")
-	}
-	agreed := a.askYes(ctx, "Delete it?")
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
-	if !agreed {
-		return errors.New("nothing was deleted")
-	}
-	return nil
+	return a.confirm(ctx, "Delete it?", "nothing was deleted")
 }
 
 // filesBelow lists what deleting a folder would delete, as far as it can be read.

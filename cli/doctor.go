@@ -10,20 +10,19 @@ import (
 	"github.com/spf13/cobra"
 
 	"jaigent/cli/internal/schedule"
-	"jaigent/cli/internal/terminal"
 	"jaigent/host"
 )
 
 // A diagnosis is what doctor reports.
 type diagnosis struct {
-	OK       bool              `json:"ok"`
-	Version  string            `json:"version"`
-	Python   *host.Python      `json:"python"` // null when there is none
-	Folders  map[string]string `json:"folders"`
-	Plugins  []timedPlugin     `json:"plugins"`
-	Servers  []host.Server     `json:"servers"`
-	Problems []ailment         `json:"problems"`
-	Notes    []string          `json:"notes"` // worth knowing, but nothing is wrong
+	OK       bool               `json:"ok"`
+	Version  string             `json:"version"`
+	Python   *host.Python       `json:"python"` // null when there is none
+	Folders  map[string]string  `json:"folders"`
+	Plugins  []timedPlugin      `json:"plugins"`
+	Servers  []host.Server      `json:"servers"`
+	Problems []diagnosedProblem `json:"problems"`
+	Notes    []string           `json:"notes"` // worth knowing, but nothing is wrong
 
 	Sandbox      *host.Confinement        `json:"sandbox"` // null when the settings cannot be read
 	Environments []host.PluginEnvironment `json:"environments"`
@@ -34,7 +33,7 @@ type timedPlugin struct {
 	LoadMS float64 `json:"load_ms"`
 }
 
-type ailment struct {
+type diagnosedProblem struct {
 	Problem string `json:"problem"`
 	Fix     string `json:"fix"`
 }
@@ -71,7 +70,7 @@ func (a *app) doctorCommand() *cobra.Command {
 
 func newDiagnosis(settings host.Settings) *diagnosis {
 	return &diagnosis{
-		Version: host.Version, Plugins: []timedPlugin{}, Servers: []host.Server{}, Problems: []ailment{}, Notes: append([]string{}, settings.Notices...),
+		Version: host.Version, Plugins: []timedPlugin{}, Servers: []host.Server{}, Problems: []diagnosedProblem{}, Notes: append([]string{}, settings.Notices...),
 		Environments: []host.PluginEnvironment{},
 		Folders: map[string]string{
 			"workspace": settings.Workspace, "project": settings.ProjectDir(), "home": settings.Home,
@@ -152,11 +151,21 @@ func (d *diagnosis) checkServers(servers []host.Server) {
 		message := "server " + s.Name + ": " + s.Error
 		switch {
 		case s.Status == host.PluginFailed:
-			d.Problems = append(d.Problems, ailment{message, "mend its entry in " + s.Path + ", or remove it"})
+			d.Problems = append(d.Problems, diagnosedProblem{message, "mend its entry in " + s.Path + ", or remove it"})
 		case s.Status == host.PluginUntrusted, s.Status == host.PluginLoaded && s.Error != "":
 			d.Notes = append(d.Notes, message)
 		}
 	}
+}
+
+// checkPluginSetup adds what the kernel enforces, and the plugins' environments.
+func (d *diagnosis) checkPluginSetup(settings host.Settings) {
+	d.Sandbox = new(host.KernelConfinement(settings))
+	environments, err := host.PluginEnvironments(settings)
+	if err != nil {
+		d.add(err.Error(), "make it a folder that you can read")
+	}
+	d.Environments = append(d.Environments, environments...)
 }
 
 // checkTasks adds the scheduled tasks that are not doing their job.
@@ -172,7 +181,7 @@ func (d *diagnosis) checkTasks(store schedule.Store) {
 		if alert.Kind == schedule.AlertWarning {
 			d.Notes = append(d.Notes, alert.Message+"; "+alert.Fix)
 		} else {
-			d.Problems = append(d.Problems, ailment{alert.Message, alert.Fix})
+			d.Problems = append(d.Problems, diagnosedProblem{alert.Message, alert.Fix})
 		}
 	}
 }
@@ -184,7 +193,7 @@ func (d *diagnosis) add(message, fallback string) {
 	if !ok {
 		fix = fallback
 	}
-	d.Problems = append(d.Problems, ailment{problem, fix})
+	d.Problems = append(d.Problems, diagnosedProblem{problem, fix})
 }
 
 func writable(dir string) bool {
@@ -197,51 +206,4 @@ func writable(dir string) bool {
 	}
 	file.Close()
 	return os.Remove(file.Name()) == nil
-}
-
-func (a *app) printDiagnosis(d *diagnosis) error {
-	style := a.style(a.stdout)
-	var out strings.Builder
-	line := func(label, format string, args ...any) {
-		fmt.Fprintf(&out, "%s %s\n", style.Bold(fmt.Sprintf("%-10s", label)), terminal.Line(fmt.Sprintf(format, args...)))
-	}
-	line("jaigent", "%s", d.Version)
-	if d.Python == nil {
-		line("Python", "none")
-	} else {
-		line("Python", "%s, %s (from %s)", d.Python.Version, d.Python.Executable, d.Python.Origin)
-		line("Transport", "%s: %s", d.Python.Transport, d.Python.Reason)
-	}
-	if d.Sandbox != nil {
-		line("Sandbox", "%s", d.Sandbox.Summary)
-	}
-	for _, label := range []string{"Workspace", "Project", "Home", "Cache", "State"} {
-		if dir := d.Folders[strings.ToLower(label)]; dir != "" {
-			line(label, "%s", dir)
-		}
-	}
-	for _, p := range d.Plugins {
-		if p.Status == host.PluginLoaded {
-			line("Plugin", "%s (%s) loaded in %.1f ms: %s", p.Name, p.Scope, p.LoadMS, pluginSummary(p.listedPlugin))
-		} else {
-			line("Plugin", "%s (%s) %s", p.Name, p.Scope, p.Status)
-		}
-	}
-	for _, s := range d.Servers {
-		line("Server", "%s (%s) %s", s.Name, s.Scope, s.Status)
-	}
-	for _, env := range d.Environments {
-		line("Packages", "%s", describeEnvironment(d.Folders["workspace"], env))
-	}
-	for _, note := range d.Notes {
-		line("Note", "%s", note)
-	}
-	for _, p := range d.Problems {
-		fmt.Fprintf(&out, "\n%s %s\n    %s %s\n", style.Red("Problem:"), terminal.Line(p.Problem), style.Bold("Fix:"), terminal.Line(p.Fix))
-	}
-	if d.OK {
-		out.WriteString("\n" + style.Green("No problems found.") + "\n")
-	}
-	_, err := a.stdout.WriteString(out.String())
-	return err
 }

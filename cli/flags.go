@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"jaigent/cli/internal/policy"
+	"jaigent/host"
 	"jaigent/host/x/conf"
 )
 
@@ -41,7 +42,7 @@ func (f *sharedFlags) register(flags *pflag.FlagSet) {
 	flags.Bool("no-stream", false, "show an answer only once it is whole")
 	flags.Bool("no-cost", false, "leave out the tokens and cost of a run")
 	flags.BoolVar(&f.noColor, "no-color", false, "print without colour")
-	// Scripts written for jAIgent 0.5 switch off features that are not here.
+	// These are accepted so that scripts written for jAIgent 0.5 still run.
 	for _, name := range []string{"no-animation", "no-checkpoints", "no-failover"} {
 		flags.Bool(name, false, "has no effect")
 		flags.Lookup(name).Hidden = true
@@ -99,4 +100,12 @@ func (f *sharedFlags) overrides() (map[string]string, error) {
 		values["approval"] = "auto"
 	}
 	return values, nil
+}
+
+// chosenScope returns the scope that a --user flag chooses.
+func chosenScope(user bool) host.Scope {
+	if user {
+		return host.ScopeUser
+	}
+	return host.ScopeProject
 }

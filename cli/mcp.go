@@ -186,7 +186,7 @@ func (a *app) serveMCPStdio(ctx context.Context, settings host.Settings, f mcpFl
 	loading, abandon := context.WithCancel(ctx)
 	defer abandon()
 	loaded := context.AfterFunc(serving, abandon)
-	unload, err := a.loadMCP(loading, server, settings, f, policy.Face{})
+	unload, err := a.loadMCP(loading, server, settings, f, policy.Frontend{})
 	loaded()
 	if err == nil {
 		defer unload()
@@ -217,7 +217,7 @@ func (a *app) serveMCPHTTP(ctx context.Context, settings host.Settings, f mcpFla
 	}
 
 	server := mcpserver.New(host.Version)
-	unload, err := a.loadMCP(ctx, server, settings, f, policy.Face{Keys: guard.Keys, CallLog: logger})
+	unload, err := a.loadMCP(ctx, server, settings, f, policy.Frontend{Keys: guard.Keys, CallLog: logger})
 	if err != nil {
 		return err
 	}
@@ -245,21 +245,21 @@ func mcpURL(address string) string {
 }
 
 // loadMCP opens the host, gives it to server and follows changes on disk until
-// unload is called. face has what is particular to the transport.
-func (a *app) loadMCP(ctx context.Context, server *mcpserver.Server, settings host.Settings, f mcpFlags, face policy.Face) (unload func(), err error) {
+// unload is called. frontend has what is particular to the transport.
+func (a *app) loadMCP(ctx context.Context, server *mcpserver.Server, settings host.Settings, f mcpFlags, frontend policy.Frontend) (unload func(), err error) {
 	var serving atomic.Bool
-	face.Caller = registry.Caller{Name: policy.MCP}
-	face.NoModel = true
-	face.ReadOnly = f.access(settings) == mcpserver.ReadOnly
-	face.Offers = func(tool registry.Tool) bool { return f.offers(settings, tool) }
-	face.Approver = a.serverApprover(settings)
-	face.Notify = func(message string) {
+	frontend.Caller = registry.Caller{Name: policy.MCP}
+	frontend.NoModel = true
+	frontend.ReadOnly = f.access(settings) == mcpserver.ReadOnly
+	frontend.Offers = func(tool registry.Tool) bool { return f.offers(settings, tool) }
+	frontend.Approver = a.serverApprover(settings)
+	frontend.Notify = func(message string) {
 		a.notify(message)
 		if serving.Load() { // whoever saved a broken plugin may not see our stderr
 			server.Warn(message)
 		}
 	}
-	h, err := a.openFace(ctx, settings, face)
+	h, err := a.openFrontend(ctx, settings, frontend)
 	if err != nil {
 		return nil, err
 	}

@@ -211,13 +211,6 @@ func (a *app) paintStatus(status host.PluginStatus) string {
 	return style.Yellow(string(status))
 }
 
-func pluginScope(user bool) host.Scope {
-	if user {
-		return host.ScopeUser
-	}
-	return host.ScopeProject
-}
-
 func (a *app) pluginsNewCommand() *cobra.Command {
 	var user bool
 	cmd := &cobra.Command{
@@ -232,7 +225,7 @@ func (a *app) pluginsNewCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			path, tool, err := host.CreatePlugin(settings, pluginScope(user), args[0])
+			path, tool, err := host.CreatePlugin(settings, chosenScope(user), args[0])
 			if err != nil {
 				return err
 			}
@@ -262,7 +255,7 @@ func (a *app) pluginsRemoveCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			p, err := host.FindPlugin(settings, pluginScope(user), args[0])
+			p, err := host.FindPlugin(settings, chosenScope(user), args[0])
 			if err != nil {
 				return err
 			}

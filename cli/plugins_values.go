@@ -33,7 +33,7 @@ func (a *app) pluginsSetCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			p, err := host.FindPlugin(settings, pluginScope(user), args[0])
+			p, err := host.FindPlugin(settings, chosenScope(user), args[0])
 			if err != nil {
 				return err
 			}
@@ -77,7 +77,7 @@ func (a *app) pluginsUnsetCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			existed, err := host.UnsetPluginValue(settings, pluginScope(user), args[0], args[1])
+			existed, err := host.UnsetPluginValue(settings, chosenScope(user), args[0], args[1])
 			switch {
 			case err != nil:
 				return err

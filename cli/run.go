@@ -79,7 +79,7 @@ func (a *app) runPrompt(cmd *cobra.Command, words []string, flags runFlags) erro
 		return out.finish(ctx, agent.Result{}, err)
 	}
 
-	h, err := a.openFace(ctx, settings, policy.Face{Caller: flags.caller(), ReadOnly: flags.readOnly, Approver: a.newApprover(settings, piped)})
+	h, err := a.openFrontend(ctx, settings, policy.Frontend{Caller: flags.caller(), ReadOnly: flags.readOnly, Approver: a.newApprover(settings, piped)})
 	if err != nil {
 		return out.finish(ctx, agent.Result{}, err)
 	}

@@ -14,12 +14,12 @@ import (
 	"jaigent/host/x/textfile"
 )
 
-// A silent pipe may be a slow program, or one that a parent left open and
-// will never write to. The user is told after stdinNotice. If nobody is
-// watching, a prompt goes ahead without it after stdinPatience.
+// A pipe with no input yet may come from a slow program, or from a parent that
+// will never write to it. The user is told after stdinNoticeDelay. If nobody is
+// watching, a prompt goes ahead without it after stdinTimeout.
 const (
-	stdinNotice   = time.Second
-	stdinPatience = 10 * time.Second
+	stdinNoticeDelay = time.Second
+	stdinTimeout     = 10 * time.Second
 )
 
 // readPrompt makes the prompt from words, a /command expanded, and what is piped
@@ -41,7 +41,8 @@ func (a *app) readPrompt(ctx context.Context, settings host.Settings, words []st
 			return "", false, err
 		}
 	}
-	switch input = strings.TrimRight(input, " \t\n"); {
+	input = strings.TrimRight(input, " \t\n")
+	switch {
 	case input == "" && strings.TrimSpace(prompt) == "":
 		return "", false, usageErrorf("the prompt is empty")
 	case input == "":
@@ -67,21 +68,21 @@ func (a *app) readPiped(ctx context.Context, demanded, optional bool) (string, e
 		}
 		done <- err
 	}()
-	var notice, patience <-chan time.Time
+	var notice, timeout <-chan time.Time
 	if !demanded {
-		notice = time.After(stdinNotice)
+		notice = time.After(stdinNoticeDelay)
 		if optional && !terminal.Is(a.stderr) {
-			patience = time.After(stdinPatience)
+			timeout = time.After(stdinTimeout)
 		}
 	}
 	for {
 		select {
 		case <-started:
-			started, patience = nil, nil
+			started, timeout = nil, nil
 		case <-notice:
 			a.notify("waiting for standard input to end (--no-stdin goes without it)")
-		case <-patience:
-			a.notify(fmt.Sprintf("nothing came on standard input in %v, so going on without it (end the prompt with - to wait)", stdinPatience))
+		case <-timeout:
+			a.notify(fmt.Sprintf("nothing came on standard input in %v, so going on without it (end the prompt with - to wait)", stdinTimeout))
 			return "", nil
 		case <-ctx.Done():
 			return "", ctx.Err()

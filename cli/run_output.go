@@ -126,7 +126,8 @@ func (o *runOutput) report(ctx context.Context, result agent.Result, err error) 
 	if err == nil {
 		return report
 	}
-	switch report.Error, report.Kind = err.Error(), "Error"; {
+	report.Error, report.Kind = err.Error(), "Error"
+	switch {
 	case ctx.Err() != nil, errors.Is(err, context.Canceled):
 		report.Error, report.Kind = "the run was interrupted", "Interrupted"
 	case errors.As(err, new(*provider.Error)):
@@ -149,7 +150,7 @@ func (o *runOutput) save(answer string, report runJSON) error {
 	text := []byte(strings.TrimSuffix(answer, "\n") + "\n")
 	mode := fs.FileMode(0o666)
 	if info, err := os.Stat(o.file); err == nil && !info.Mode().IsRegular() {
-		return os.WriteFile(o.file, text, mode) // a device or a pipe, which has no neighbour
+		return os.WriteFile(o.file, text, mode) // a device or a pipe, so no FILE.json is written beside it
 	} else if err == nil {
 		mode = info.Mode().Perm()
 	}

@@ -1,24 +1,18 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
-	"math"
-	"net/url"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 	"unicode"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"jaigent/cli/internal/schedule"
 	"jaigent/cli/internal/taskrun"
 	"jaigent/host"
-	"jaigent/host/x/conf"
 	"jaigent/host/x/pyfind"
 )
 
@@ -52,7 +46,7 @@ at 09:00", "weekdays at 6pm" or five cron fields.`,
 				return err
 			}
 			if task.Prompt == "-" {
-				return usageErrorf(`a task cannot read standard input; give the prompt itself, as in "$(cat prompt.md)"`)
+				return errPromptFromStdin
 			}
 			if task.TimeZone, _, err = a.scheduleZone(options.tz); err != nil {
 				return err
@@ -104,33 +98,6 @@ func quoteArgument(word string) (quoted string, ok bool) {
 	return "", false
 }
 
-// A placedValue is the value of a flag, and where the flag stood.
-type placedValue struct {
-	pflag.Value
-	flags *pflag.FlagSet
-	place int // how many arguments came before it
-}
-
-func (v *placedValue) Set(text string) error {
-	v.place = v.flags.NArg()
-	return v.Value.Set(text)
-}
-
-// checkQuoted refuses words around --every that look like the rest of its value.
-// Unquoted, "daily at 18:00" would run at the hour at which it was added.
-func checkQuoted(interval string, before, after []string) error {
-	for count := len(after); count > 0; count-- {
-		whole := interval + " " + strings.Join(after[:count], " ")
-		if _, err := schedule.ParseInterval(whole); err == nil {
-			return usageErrorf("quote an interval of several words: --every %q", whole)
-		}
-	}
-	if len(before) > 0 && len(after) > 0 {
-		return usageErrorf("unexpected %q after --every %s; quote the whole interval, or the whole prompt", after[0], interval)
-	}
-	return nil
-}
-
 func (a *app) addTask(task schedule.Task, asJSON bool) error {
 	flags, err := a.unattendedFlags()
 	if err != nil {
@@ -165,66 +132,6 @@ func (a *app) addTask(task schedule.Task, asJSON bool) error {
 	return err
 }
 
-// warnOfFailure says now what would otherwise be found in a log tomorrow.
-func (a *app) warnOfFailure(task schedule.Task, settings host.Settings, cronVariables []string) {
-	_, errPrompt := host.OpenLibrary(settings).Expand(task.Prompt)
-	settings.APIKey = "looked for below"
-	_, errModel := configureAgent(settings) // such as a budget for a model with no price
-	if err := cmp.Or(errPrompt, errModel); err != nil {
-		a.notify("warning: the task will fail until this is mended: " + err.Error())
-	}
-	bare := append([]string{"HOME=" + settings.Getenv("HOME"), "PATH=/usr/bin:/bin"}, cronVariables...)
-	if _, err := taskrun.Prepare(task, bare); err != nil {
-		a.notify("warning: the task would fail under cron, which has none of your shell's variables: " + err.Error())
-	}
-}
-
-// unattendedFlags returns the shared flags, unless they ask for a caution that a
-// task would not observe.
-func (a *app) unattendedFlags() (map[string]string, error) {
-	flags, err := a.flags.overrides()
-	if approval := cmp.Or(flags["approval"], "auto"); approval != "auto" {
-		return nil, usageErrorf("--%s does not apply to tasks, which approve every tool call; add a task with --read-only to keep it from changing anything", approval)
-	}
-	return flags, err
-}
-
-// parseSeconds reads a number of seconds, or a duration with units.
-func parseSeconds(flag, text string) (float64, error) {
-	seconds, err := strconv.ParseFloat(text, 64)
-	if duration, errUnits := time.ParseDuration(text); errUnits == nil {
-		seconds, err = duration.Seconds(), nil
-	}
-	if err != nil || math.IsNaN(seconds) || seconds < 0.001 || seconds > 365*24*60*60 {
-		return 0, usageErrorf("%s wants a time above 0 and up to a year, such as 90 (seconds), 10m or 2h, not %q", flag, text)
-	}
-	return seconds, nil
-}
-
-func checkBaseURL(settings host.Settings) error {
-	if holdsCredentials(settings.BaseURL) {
-		return configErrorf("the base URL holds a password or a key, and a task never stores one; leave it out of the address and run 'jaigent auth set %s'", settings.Provider)
-	}
-	return nil
-}
-
-// holdsCredentials reports whether an address has a user part, or a query
-// parameter that is named like a secret.
-func holdsCredentials(address string) bool {
-	u, err := url.Parse(address)
-	if err != nil || u.User != nil {
-		return true
-	}
-	for name := range u.Query() {
-		for _, word := range []string{"key", "token", "secret", "pass", "auth", "sig", "code", "credential"} {
-			if strings.Contains(strings.ToLower(name), word) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
 // projectChoseProvider reports whether the user's general key would be kept from
 // the provider, by offering one: the real one may not be set until later.
 func projectChoseProvider(flags map[string]string, environ []string) bool {
@@ -248,25 +155,4 @@ func pythonToRemember(settings host.Settings) string {
 
 func pythonSearch(settings host.Settings) pyfind.Search {
 	return pyfind.Search{Workspace: settings.Workspace, Setting: settings.Python, Environ: settings.Environ}
-}
-
-// warnOfForgotten names the settings of this command that its task will not have.
-func (a *app) warnOfForgotten(flags map[string]string) {
-	config, err := conf.Resolve(flags, a.environ)
-	if err != nil {
-		return
-	}
-	irrelevant := []string{"provider", "model", "base_url", "budget", "python", "approval", "stream", "show_cost", "auto_compact", "verbose", "mcp_write"}
-	for _, s := range conf.Settings() {
-		origin := config.Values[s.Key].Origin
-		if flag := strings.ReplaceAll(s.Key, "_", "-"); slices.Contains(schedule.FlagNames(), flag) {
-			if conf.Getenv(a.environ, s.Variable) != "" {
-				a.notify(fmt.Sprintf("note: a task does not remember %s; give it --%s", s.Variable, flag))
-			}
-			continue
-		}
-		if (origin == conf.FromFlag || origin == conf.FromEnvironment) && s.Reach != conf.NoFile && !slices.Contains(irrelevant, s.Key) {
-			a.notify(fmt.Sprintf("note: a task does not remember %s; 'jaigent settings set %[1]s VALUE' sets it for every run", s.Key))
-		}
-	}
 }

@@ -47,7 +47,7 @@ A flag that can be repeated, such as --deny, replaces the task's whole list.`,
 				return usageErrorf("nothing to change; give a flag such as --every, --prompt or --model")
 			}
 			if prompt == "-" {
-				return usageErrorf(`a task cannot read standard input; give the prompt itself, as in "$(cat prompt.md)"`)
+				return errPromptFromStdin
 			}
 			return a.editTask(args[0], options.asJSON, func(task *schedule.Task) error {
 				if given("prompt") {

@@ -1,7 +1,12 @@
 package cli
 
 import (
+	"cmp"
+	"errors"
+	"math"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -49,7 +54,8 @@ func (a *app) applyTaskOptions(task *schedule.Task, o *taskOptions, flags *pflag
 		task.ReadOnly = o.readOnly
 	}
 	if flags.Changed("on-failure") {
-		if task.OnFailure = strings.TrimSpace(o.onFailure); task.OnFailure == "" {
+		task.OnFailure = strings.TrimSpace(o.onFailure)
+		if task.OnFailure == "" {
 			return usageErrorf("--on-failure is empty; give it a command, or drop the task's with 'schedule edit ID --unset on-failure'")
 		}
 	}
@@ -73,3 +79,55 @@ func (a *app) rememberFlags(task *schedule.Task, flags *pflag.FlagSet) error {
 	}
 	return nil
 }
+
+// A placedValue is the value of a flag, and where the flag stood.
+type placedValue struct {
+	pflag.Value
+	flags *pflag.FlagSet
+	place int // how many arguments came before it
+}
+
+func (v *placedValue) Set(text string) error {
+	v.place = v.flags.NArg()
+	return v.Value.Set(text)
+}
+
+// checkQuoted refuses words around --every that look like the rest of its value.
+// Unquoted, "daily at 18:00" would run at the hour at which it was added.
+func checkQuoted(interval string, before, after []string) error {
+	for count := len(after); count > 0; count-- {
+		whole := interval + " " + strings.Join(after[:count], " ")
+		if _, err := schedule.ParseInterval(whole); err == nil {
+			return usageErrorf("quote an interval of several words: --every %q", whole)
+		}
+	}
+	if len(before) > 0 && len(after) > 0 {
+		return usageErrorf("unexpected %q after --every %s; quote the whole interval, or the whole prompt", after[0], interval)
+	}
+	return nil
+}
+
+// unattendedFlags returns the shared flags. It refuses an approval mode other
+// than auto, since a task approves every call.
+func (a *app) unattendedFlags() (map[string]string, error) {
+	flags, err := a.flags.overrides()
+	if approval := cmp.Or(flags["approval"], "auto"); approval != "auto" {
+		return nil, usageErrorf("--%s does not apply to tasks, which approve every tool call; add a task with --read-only to keep it from changing anything", approval)
+	}
+	return flags, err
+}
+
+// parseSeconds reads a number of seconds, or a duration with units.
+func parseSeconds(flag, text string) (float64, error) {
+	seconds, err := strconv.ParseFloat(text, 64)
+	if duration, errUnits := time.ParseDuration(text); errUnits == nil {
+		seconds, err = duration.Seconds(), nil
+	}
+	if err != nil || math.IsNaN(seconds) || seconds < 0.001 || seconds > 365*24*60*60 {
+		return 0, usageErrorf("%s wants a time above 0 and up to a year, such as 90 (seconds), 10m or 2h, not %q", flag, text)
+	}
+	return seconds, nil
+}
+
+// errPromptFromStdin refuses "-" as a task's prompt.
+var errPromptFromStdin = usageError{errors.New(`a task cannot read standard input; give the prompt itself, as in "$(cat prompt.md)"`)}

@@ -98,7 +98,8 @@ func (a *app) serveGateway(ctx context.Context, settings host.Settings, f serveF
 		defer keys.KeepSaving(func(err error) { logger.Warn("cannot save the keys' usage", "error", err) })()
 		config.Guard.Keys = keys
 	}
-	if config.Agent, config.NoAgent = configureAgent(settings); config.NoAgent != nil && !lacksProviderKey(settings) {
+	config.Agent, config.NoAgent = configureAgent(settings)
+	if config.NoAgent != nil && !lacksProviderKey(settings) {
 		return config.NoAgent
 	}
 	listener, err := f.listen()
@@ -108,7 +109,7 @@ func (a *app) serveGateway(ctx context.Context, settings host.Settings, f serveF
 	defer listener.Close()
 	config.Guard.Loopback = httpguard.IsLoopback(listener.Addr().String())
 
-	h, err := a.openFace(ctx, settings, policy.Face{
+	h, err := a.openFrontend(ctx, settings, policy.Frontend{
 		Caller: registry.Caller{Name: policy.Gateway}, Keys: config.Guard.Keys, ReadOnly: f.readOnly, Approver: a.serverApprover(settings),
 		NoModel: config.Agent == nil,
 	})
@@ -147,7 +148,7 @@ func (a *app) requestLogger(settings host.Settings) hclog.Logger {
 	return a.logger(settings)
 }
 
-// lacksProviderKey tells the one mistake in the settings that still leaves a
+// lacksProviderKey reports the one mistake in the settings that still leaves a
 // useful gateway: one for tools alone.
 func lacksProviderKey(s host.Settings) bool {
 	preset, _ := conf.LookupProvider(s.Provider) // an unknown one needs no key

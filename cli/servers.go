@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -77,11 +76,7 @@ func (a *app) tryServers(ctx context.Context, settings host.Settings, chosen fun
 }
 
 func serverSummary(s host.Server) string {
-	const shown = 20
-	tools := strings.Join(s.Tools[:min(len(s.Tools), shown)], ", ")
-	if len(s.Tools) > shown {
-		tools += fmt.Sprintf(" and %d more", len(s.Tools)-shown)
-	}
+	tools := listFirst(s.Tools, 20)
 	if tools != "" && s.Error != "" {
 		return tools + "; " + s.Error
 	}
@@ -102,7 +97,7 @@ func (a *app) serversRemoveCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			path, err := host.RemoveServer(settings, serverScope(user), args[0])
+			path, err := host.RemoveServer(settings, chosenScope(user), args[0])
 			if err != nil {
 				return err
 			}
@@ -111,13 +106,6 @@ func (a *app) serversRemoveCommand() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&user, "user", false, "delete your own, even if the project has one of that name")
 	return cmd
-}
-
-func serverScope(user bool) host.Scope {
-	if user {
-		return host.ScopeUser
-	}
-	return host.ScopeProject
 }
 
 func (a *app) serversTrustCommand() *cobra.Command {
@@ -148,17 +136,7 @@ func (a *app) confirmServer(ctx context.Context, lines []string) error {
 	for _, line := range lines {
 		fmt.Fprintln(a.stderr, terminal.Text(line))
 	}
-	if a.flags.yes {
-		return nil
-	}
-	if !terminal.Is(a.stdin) {
-		return errors.New("nothing was trusted: there is no terminal to ask on, so add --yes")
-	}
-	agreed := a.askYes(ctx, "A command runs with your rights, and may download code. Trust this server?")
-	if !agreed {
-		return cmp.Or(ctx.Err(), errors.New("nothing was trusted"))
-	}
-	return nil
+	return a.confirm(ctx, "A command runs with your rights, and may download code. Trust this server?", "nothing was trusted")
 }
 
 func (a *app) serversUntrustCommand() *cobra.Command {

@@ -51,7 +51,7 @@ on others. Write ${VAR} in single quotes to keep a token out of the file.`,
 			if err != nil {
 				return err
 			}
-			return a.addServer(cmd.Context(), settings, serverScope(f.user || settings.ProjectDir() == ""), args[0], entry)
+			return a.addServer(cmd.Context(), settings, chosenScope(f.user || settings.ProjectDir() == ""), args[0], entry)
 		},
 	}
 	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {

@@ -39,6 +39,11 @@ func (a *app) places() (conf.Places, error) {
 	return places, nil
 }
 
+// configWithoutFlags returns the settings that the next command in this workspace would get.
+func (a *app) configWithoutFlags(places conf.Places) (*conf.Config, error) {
+	return conf.Resolve(map[string]string{"workspace": places.Workspace}, a.environ)
+}
+
 // storedJSON is a setting as `settings list --json` shows it.
 type storedJSON struct {
 	Key         string `json:"key"`
@@ -220,7 +225,7 @@ func lostItems(s conf.Setting, stored, value any) []string {
 
 // remarkOnSetting says why a setting just stored may not do what is expected.
 func (a *app) remarkOnSetting(places conf.Places, s conf.Setting, path string) {
-	c, err := conf.Resolve(map[string]string{"workspace": places.Workspace}, a.environ)
+	c, err := a.configWithoutFlags(places)
 	if err != nil {
 		a.notify(err.Error())
 		return
@@ -272,7 +277,7 @@ func (a *app) settingsUnsetCommand() *cobra.Command {
 				return &host.ConfigError{Err: unknown}
 			default:
 				a.notify(fmt.Sprintf("%s is not set in %s", key, path))
-				if c, err := conf.Resolve(map[string]string{"workspace": places.Workspace}, a.environ); err == nil && c.Values[key].Origin == places.ProjectFile() {
+				if c, err := a.configWithoutFlags(places); err == nil && c.Values[key].Origin == places.ProjectFile() {
 					a.notify(fmt.Sprintf("The project sets it; 'jaigent settings unset %s --project' removes that.", key))
 				}
 			}
@@ -293,7 +298,8 @@ func completeSetting(_ *cobra.Command, args []string, _ string) (words []cobra.C
 		}
 	case 1:
 		s, _ := conf.Lookup(args[0])
-		if words = s.Choices(); words == nil {
+		words = s.Choices()
+		if words == nil {
 			return nil, cobra.ShellCompDirectiveDefault
 		}
 	}

@@ -107,7 +107,7 @@ func (a *app) undo(ctx context.Context, args []string, flags undoFlags) error {
 	if err != nil {
 		return err
 	}
-	return undoShortfall(outcome, "jaigent undo "+run.ID+" --force")
+	return stepsNotUndone(outcome, "jaigent undo "+run.ID+" --force")
 }
 
 // chooseUndoRun returns the run that args name, or else the last to be undone.
@@ -142,14 +142,7 @@ func (a *app) confirmUndo(ctx context.Context, run *undo.Run, force bool) error 
 	for _, step := range steps {
 		fmt.Fprintln(a.stderr, " ", describeStep(step, force))
 	}
-	if !terminal.Is(a.stdin) {
-		return errors.New("nothing was undone: there is no terminal to ask on, so add --yes")
-	}
-	agreed := a.askYes(ctx, "Undo it?")
-	if !agreed {
-		return errors.Join(ctx.Err(), errors.New("nothing was undone"))
-	}
-	return nil
+	return a.confirm(ctx, "Undo it?", "nothing was undone")
 }
 
 func (a *app) completeUndo(_ *cobra.Command, args []string, _ string) (ids []cobra.Completion, _ cobra.ShellCompDirective) {

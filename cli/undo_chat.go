@@ -53,5 +53,5 @@ func (c chatShell) undoTurn(ctx context.Context, argument string) error {
 	if len(restored) > 0 { // or the model would build on changes that are gone
 		err = errors.Join(err, c.chat.TellModel("I have undone your latest changes to these paths: "+strings.Join(restored, ", ")))
 	}
-	return errors.Join(err, undoShortfall(outcome, "/undo --force"))
+	return errors.Join(err, stepsNotUndone(outcome, "/undo --force"))
 }

@@ -53,14 +53,7 @@ func (a *app) printRunDiff(run *undo.Run, asJSON bool) error {
 	return a.printText(diff)
 }
 
-func describePaths(paths []string) string {
-	const shown = 3
-	text := strings.Join(paths[:min(len(paths), shown)], ", ")
-	if len(paths) > shown {
-		text += fmt.Sprintf(" and %d more", len(paths)-shown)
-	}
-	return terminal.Line(text)
-}
+func describePaths(paths []string) string { return terminal.Line(listFirst(paths, 3)) }
 
 // describeStep says what a step did, or would do.
 func describeStep(step undo.Step, force bool) string {
@@ -83,7 +76,7 @@ func describeStep(step undo.Step, force bool) string {
 	return terminal.Line(verb + " " + path)
 }
 
-// describeOutcome lists what was done. undoShortfall has the rest.
+// describeOutcome lists what was done. stepsNotUndone has the rest.
 func describeOutcome(outcome undo.Outcome) string {
 	if len(outcome.Steps) == 0 {
 		return "The files were as they had been already."
@@ -100,8 +93,8 @@ func describeOutcome(outcome undo.Outcome) string {
 	return strings.Join(lines, "\n")
 }
 
-// undoShortfall returns an error that lists the steps that were not taken, if any.
-func undoShortfall(outcome undo.Outcome, forceCommand string) error {
+// stepsNotUndone returns an error that lists the steps that were not taken, if any.
+func stepsNotUndone(outcome undo.Outcome, forceCommand string) error {
 	var left, hint string
 	for _, step := range outcome.Steps {
 		switch {

@@ -90,22 +90,22 @@ func (u *user) auditLines() (lines []auditLine) {
 	return lines
 }
 
-// A faceCall calls a tool by one way in, and returns what the caller was told.
-type faceCall func(tool, arguments string) string
+// A frontendCall calls a tool by one way in, and returns what the caller was told.
+type frontendCall func(tool, arguments string) string
 
-// faces start each way in to the tools with the given flags. They are named as
+// frontends start each way in to the tools with the given flags. They are named as
 // the audit file names them.
-var faces = map[string]func(u *user, flags []string) faceCall{
-	"shell": func(u *user, flags []string) faceCall {
+var frontends = map[string]func(u *user, flags []string) frontendCall{
+	"shell": func(u *user, flags []string) frontendCall {
 		return func(tool, arguments string) string {
 			stdout, stderr, _ := u.run(append([]string{"tools", "call", tool, "--args", arguments}, flags...)...)
 			return stdout + stderr
 		}
 	},
-	"agent": func(u *user, flags []string) faceCall {
+	"agent": func(u *user, flags []string) frontendCall {
 		return func(tool, arguments string) string { return u.ok(append(flags, "call "+tool+" "+arguments)...) }
 	},
-	"chat": func(u *user, flags []string) faceCall {
+	"chat": func(u *user, flags []string) frontendCall {
 		return func(tool, arguments string) string {
 			cmd := u.command(append([]string{"chat"}, flags...)...)
 			cmd.Stdin = strings.NewReader("call " + tool + " " + arguments + "\n")
@@ -113,18 +113,18 @@ var faces = map[string]func(u *user, flags []string) faceCall{
 			return string(out)
 		}
 	},
-	"mcp": func(u *user, flags []string) faceCall {
+	"mcp": func(u *user, flags []string) frontendCall {
 		session := mcpStart(u.t, u.command(append([]string{"mcp"}, flags...)...))
 		return func(tool, arguments string) string { return session.call(tool, arguments).text() }
 	},
-	"gateway": func(u *user, flags []string) faceCall {
+	"gateway": func(u *user, flags []string) frontendCall {
 		g := startGateway(u, flags...)
 		return func(tool, arguments string) string {
 			_, reply := g.send("/tools/"+tool, arguments)
 			return reply
 		}
 	},
-	"schedule": func(u *user, flags []string) faceCall {
+	"schedule": func(u *user, flags []string) frontendCall {
 		tasks := 0
 		return func(tool, arguments string) string {
 			u.ok(append([]string{"schedule", "add", "call " + tool + " " + arguments, "--every", "2h"}, flags...)...)
@@ -149,7 +149,7 @@ func TestOnePolicyOnEveryFace(t *testing.T) {
 		{"relay", `{"to":"read_file","file":"draft.txt"}`, "no drafts for CALLER", "read_file:refused relay:ok"},
 		{"relay", `{"to":"list_files","file":"."}`, "unknown tool", "list_files:refused relay:ok"},
 	}
-	for name, start := range faces {
+	for name, start := range frontends {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			u := gatewayUser(t, scheduleModel)

@@ -152,7 +152,7 @@ type run struct {
 	// contextTokens is for Result.ContextTokens.
 	contextTokens int
 
-	mu      sync.Mutex // makes events take turns
+	mu      sync.Mutex // held during each event
 	events  Events
 	noticed []string
 }
@@ -206,8 +206,8 @@ func (a *Agent) Run(ctx context.Context, turn Turn) (Result, error) {
 
 	over, overBudget := errors.AsType[*budgetError](err)
 	if (overBudget || isOverflow(err)) && len(r.steps) == 0 {
-		// The prompt would sink every later turn too, and the history need not
-		// have been compacted for it.
+		// Left in, the prompt would make every later turn fail too. Any compaction
+		// that made room for it is undone as well.
 		r.replace(before)
 	}
 	if overBudget {
@@ -217,12 +217,12 @@ func (a *Agent) Run(ctx context.Context, turn Turn) (Result, error) {
 	return r.result(answer, limit), err
 }
 
-// lastCall stays in the history, so it must not forbid tools in later turns.
-const lastCall = "You have used all the steps allowed for this turn, and can call no tools until the user writes again. Answer now with what you have, and say what is left undone."
+// answerNow stays in the history, so it must not forbid tools in later turns.
+const answerNow = "You have used all the steps allowed for this turn, and can call no tools until the user writes again. Answer now with what you have, and say what is left undone."
 
 func (r *run) loop(ctx context.Context, system string) (answer string, limit Limit, err error) {
 	if r.AutoCompact && r.prompt > autoCompactFrom {
-		if _, err := r.compact(ctx, keeping{keepOnAuto + 1, true}); ctx.Err() != nil {
+		if _, err := r.compact(ctx, retention{keepOnAuto + 1, true}); ctx.Err() != nil {
 			return "", "", ctx.Err()
 		} else if err != nil {
 			r.notice("the conversation was not compacted: " + err.Error())
@@ -233,7 +233,7 @@ func (r *run) loop(ctx context.Context, system string) (answer string, limit Lim
 		if last {
 			limit = StepLimit
 			r.notice(fmt.Sprintf("reached the step limit of %d (--max-steps raises it); asking for an answer now", r.MaxSteps))
-			r.append(provider.Message{Role: provider.RoleUser, Text: lastCall})
+			r.append(provider.Message{Role: provider.RoleUser, Text: answerNow})
 		}
 		reply, err := r.ask(ctx, system, last)
 		m := reply.Message

@@ -14,7 +14,7 @@ func (r *run) ask(ctx context.Context, system string, noCalls bool) (provider.Re
 	req.Tools, req.NoCalls = r.offeredTools(), noCalls
 	r.report(&req)
 	reply, err := r.send(ctx, req)
-	for _, keep := range []keeping{{keepOnRequest, true}, {1, true}, {0, true}, {0, false}} {
+	for _, keep := range []retention{{keepOnRequest, true}, {1, true}, {0, true}, {0, false}} {
 		if !isOverflow(err) {
 			break
 		}
@@ -52,7 +52,7 @@ func (r *run) send(ctx context.Context, req provider.Request) (provider.Reply, e
 	req.Messages = r.history
 	reply, err := r.complete(ctx, req)
 	if failure, ok := errors.AsType[*provider.Error](err); ok && failure.BadCall && req.NoCalls {
-		// The earlier calls tempt the model to make another, so it gets them as prose.
+		// The earlier calls lead the model to make another, so it gets them as prose.
 		req.Tools = nil
 		req.Messages = []provider.Message{{
 			Role: provider.RoleUser,

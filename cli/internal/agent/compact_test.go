@@ -41,7 +41,7 @@ func TestCompactionKeepsABatchWhole(t *testing.T) {
 			if !strings.HasSuffix(asked.System, "Keep the names.") || !strings.Contains(asked.Last("user"), "question 0") || len(asked.Tools) > 0 {
 				t.Errorf("the summary was asked for with %s", asked.Body)
 			}
-			if body := string(next.Body); len(results(next)) != size || next.Messages[0].Text != SummaryHeading+"\nthe gist" || strings.Contains(body, "thinking") {
+			if body := string(next.Body); len(results(next)) != size || next.Messages[0].Text != summaryHeading+"\nthe gist" || strings.Contains(body, "thinking") {
 				t.Errorf("with %d calls, the next request is %s", size, body)
 			}
 		}

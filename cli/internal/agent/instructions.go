@@ -27,8 +27,8 @@ const (
 type MentionedFiles func(markdown, dir string) iter.Seq2[string, string]
 
 // Instructions returns the system prompt's sections for the AGENTS.md in
-// jaigent's home, and for the workspace's and its kin, with a notice for each
-// file that was cut or skipped. workspace has its links resolved.
+// jaigent's home, and for the workspace's AGENTS.md, CLAUDE.md and the like, with
+// a notice for each file that was cut or skipped. workspace has its links resolved.
 func Instructions(workspace, home string, mentioned MentionedFiles) (sections string, notices []string) {
 	r := &instructionReader{workspace: workspace, mentioned: mentioned}
 	// The project's are read first, so that a text in both is kept as the project's.
@@ -97,10 +97,12 @@ func (r *instructionReader) imported(name, text string) (files []instructionFile
 		dir = filepath.Join(r.workspace, dir)
 	}
 	for path, content := range r.mentioned(text, dir) {
-		if content = strings.TrimSpace(content); !r.isNew(content) {
+		content = strings.TrimSpace(content)
+		if !r.isNew(content) {
 			continue
 		}
-		if r.imports++; r.imports > maxImports {
+		r.imports++
+		if r.imports > maxImports {
 			r.notices = append(r.notices, fmt.Sprintf("%s: @%s and later files are left out (the limit is %d)", name, path, maxImports))
 			break
 		}

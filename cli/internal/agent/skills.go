@@ -18,9 +18,9 @@ type skillPart struct {
 	Offset int
 }
 
-// splitSkills takes the loading of skills out of a sound history. loaded is one
+// splitSkills takes the loading of skills out of a repaired history. loaded is one
 // message with the last call for each skill, followed by their results; it is
-// empty if there are none. A skill's other files are material, and stay in rest.
+// empty if there are none. A skill's other files are not rules, and stay in rest.
 func splitSkills(history []provider.Message) (loaded, rest []provider.Message) {
 	var parts []skillPart
 	var calls []provider.Call
@@ -43,7 +43,9 @@ func splitSkills(history []provider.Message) (loaded, rest []provider.Message) {
 			if k := slices.Index(parts, args.skillPart); k >= 0 {
 				calls[k], results[k] = call, result
 			} else {
-				parts, calls, results = append(parts, args.skillPart), append(calls, call), append(results, result)
+				parts = append(parts, args.skillPart)
+				calls = append(calls, call)
+				results = append(results, result)
 			}
 		}
 		m.Calls = others

@@ -48,7 +48,7 @@ type Options struct {
 	NewAgent    func(host.Settings) (*agent.Agent, error)
 	EquipAgent  func(*agent.Agent, host.Settings, *host.Host)
 	NewApprover func(host.Settings) *approval.Approver
-	OpenHost    func(context.Context, host.Settings, policy.Face) (*host.Host, error)
+	OpenHost    func(context.Context, host.Settings, policy.Frontend) (*host.Host, error)
 	WatchHost   func(context.Context, *host.Host, func(host.Change)) (stop func())
 	// OnInterrupt makes SIGINT call handler, until restore is called.
 	OnInterrupt func(handler func()) (restore func())
@@ -60,7 +60,7 @@ var ErrReported = errors.New("a line of the chat failed")
 // errLeave is how /exit ends the chat.
 var errLeave = errors.New("leave the chat")
 
-// A Chat is one sitting. It is not safe for concurrent use.
+// A Chat is one run of `jaigent chat`. It is not safe for concurrent use.
 type Chat struct {
 	opts Options
 	out  turnview.Output
@@ -122,8 +122,8 @@ func (c *Chat) Run(ctx context.Context) (err error) {
 		}
 		defer restore()
 	}
-	face := policy.Face{Caller: registry.Caller{Name: policy.Chat}, ReadOnly: c.opts.ReadOnly, Approver: c.approver, Notify: c.out.Notify}
-	if c.host, err = c.opts.OpenHost(ctx, c.settings, face); err != nil {
+	frontend := policy.Frontend{Caller: registry.Caller{Name: policy.Chat}, ReadOnly: c.opts.ReadOnly, Approver: c.approver, Notify: c.out.Notify}
+	if c.host, err = c.opts.OpenHost(ctx, c.settings, frontend); err != nil {
 		return err
 	}
 	defer c.host.Close()
@@ -166,7 +166,7 @@ func (c *Chat) converse(ctx context.Context) (status error) {
 		}
 		err = c.handle(ctx, entry)
 		if err != nil && c.editor != nil {
-			c.editor.Unqueue() // it was typed for a turn that went well
+			c.editor.Unqueue() // what is queued assumed that this turn would succeed
 		}
 		switch {
 		case errors.Is(err, errLeave):

@@ -51,7 +51,8 @@ func (c *Chat) commands() []Command {
 	})
 	own := c.host.Library().Runnable()
 	return slices.DeleteFunc(commands, func(command Command) bool {
-		return slices.Contains(laterCommands, command.Name) && slices.ContainsFunc(own, func(o host.Command) bool { return strings.EqualFold(o.Name, command.Name) })
+		sameName := func(o host.Command) bool { return strings.EqualFold(o.Name, command.Name) }
+		return slices.Contains(laterCommands, command.Name) && slices.ContainsFunc(own, sameName)
 	})
 }
 
@@ -132,7 +133,8 @@ func (c *Chat) model(_ context.Context, name string) error {
 }
 
 func (c *Chat) approve(_ context.Context, mode string) error {
-	if mode = strings.ToLower(mode); mode != "" {
+	mode = strings.ToLower(mode)
+	if mode != "" {
 		modes := approvalModes(c)
 		// Otherwise a piped page could approve its own writes.
 		if !c.attended && slices.Index(modes, mode) > slices.Index(modes, string(c.startMode)) {

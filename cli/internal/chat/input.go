@@ -17,6 +17,7 @@ import (
 	"jaigent/cli/internal/lineedit"
 	"jaigent/cli/internal/terminal"
 	"jaigent/host/x/textfile"
+	"jaigent/host/x/wait"
 )
 
 // maxLine bounds a line that is read without the editor.
@@ -59,7 +60,8 @@ func (c *Chat) openInput() (read func(context.Context) (string, error), closeInp
 		lines = bufio.NewReader(transform.NewReader(c.opts.Stdin, unicode.BOMOverride(transform.Nop)))
 	}
 	return func(ctx context.Context) (entry string, _ error) {
-		if entry, first = first, ""; entry != "" {
+		entry, first = first, ""
+		if entry != "" {
 			return entry, nil
 		}
 		return c.readPlain(ctx, lines)
@@ -89,26 +91,16 @@ func (c *Chat) readPlain(ctx context.Context, lines *bufio.Reader) (string, erro
 	if c.attended {
 		fmt.Fprint(c.out.Stderr, "\n> ")
 	}
-	var line []byte
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		line, err = readLine(lines)
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return strings.TrimRight(textfile.Decode(line), "\n"), err
-	case <-ctx.Done():
-		return "", ctx.Err()
-	}
+	line, err := wait.For(ctx, func() ([]byte, error) { return readLine(lines) })
+	return strings.TrimRight(textfile.Decode(line), "\n"), err
 }
 
 // readLine returns the next line, even a last one that has no newline.
 func readLine(lines *bufio.Reader) (line []byte, _ error) {
 	for {
 		piece, err := lines.ReadSlice('\n')
-		switch line = append(line, piece...); {
+		line = append(line, piece...)
+		switch {
 		case len(line) > maxLine+len("\n"):
 			return nil, errors.New("a line is larger than the limit of 16 MB; save it in the workspace and name the file instead")
 		case len(line) > 0 && errors.Is(err, io.EOF):

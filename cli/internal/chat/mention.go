@@ -45,7 +45,7 @@ func (c *Chat) attach(entry string) (text string, images []provider.Image) {
 		c.out.Aside("Attached " + file.Path + " · " + size)
 	}
 	if len(attachments) > 0 && c.editor != nil {
-		_ = c.out.Print(c.out.Stderr, "\n") // like any remark
+		_ = c.out.Print(c.out.Stderr, "\n") // a failure to write has nowhere to be reported
 	}
 	return files.String(), images
 }

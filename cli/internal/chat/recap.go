@@ -36,7 +36,7 @@ func (c *Chat) recap() {
 			turns = turns[earlier:]
 		}
 		for _, turn := range turns {
-			_ = c.out.Print(c.out.Stderr, c.recapTurn(turn)) // like any remark
+			_ = c.out.Print(c.out.Stderr, c.recapTurn(turn)) // a failure to write has nowhere to be reported
 		}
 	}
 	c.reportFlags()

@@ -92,7 +92,7 @@ func (c *Chat) agentFor(saved *session.Session, settings host.Settings) (*agent.
 	return ag, err
 }
 
-// resume is /resume. The workspace stays: its plugins are loaded for good.
+// resume is /resume. The workspace stays: its plugins cannot be unloaded.
 func (c *Chat) resume(_ context.Context, ref string) error {
 	if ref == "" {
 		others := slices.DeleteFunc(c.savedChats(), func(id string) bool { return id == c.session.ID })

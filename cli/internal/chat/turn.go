@@ -38,7 +38,7 @@ func (c *Chat) ask(ctx, turn context.Context, prompt string, images []provider.I
 	if err == nil || result.ContextTokens > 0 {
 		c.measureContext(turn, result.ContextTokens)
 	}
-	// A prompt that got nowhere is taken back. Left in, it would be acted on in
+	// A prompt that got no reply is removed. Left in, it would be acted on in
 	// the next turn, or be refused again.
 	history := result.History
 	if last := len(history) - 1; err != nil && ctx.Err() == nil && last >= 0 && history[last].Role == provider.RoleUser && history[last].Text == prompt {
@@ -74,7 +74,8 @@ func (c *Chat) save(history []provider.Message) error {
 		return nil
 	}
 	err := c.store.Save(s)
-	if c.unsaved = err != nil; c.unsaved {
+	c.unsaved = err != nil
+	if c.unsaved {
 		return fmt.Errorf("the chat is not saved: %w\nJAIGENT_SESSION_DIR chooses another folder, and --no-save none", err)
 	}
 	if before != "" && s.ID != "" && s.ID != before {

@@ -63,7 +63,7 @@ func (c *chatRequest) set(name string, raw json.RawMessage) *failure {
 	// only accepts the values, in compact JSON, that ask for nothing.
 	only := func(reason string, harmless ...string) *failure {
 		var value any
-		if len(raw) > 1024 { // more than any of them, and dear to decode
+		if len(raw) > 1024 { // more than any of them, and slow to decode
 			return unsupported(name, reason)
 		}
 		read(&value)

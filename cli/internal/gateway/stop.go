@@ -35,13 +35,14 @@ func (s *stopper) feed(piece string) string {
 			}
 		}
 	}
-	if s.held = ""; !s.stopped {
+	s.held = ""
+	if !s.stopped {
 		s.held = text[len(text)-hold:]
 	}
 	return text[:len(text)-hold]
 }
 
-// finish ends the reply and returns what was held back in vain.
+// finish ends the reply and returns the text that was still held back.
 func (s *stopper) finish() string {
 	rest := s.held
 	s.held, s.stopped = "", false

@@ -13,7 +13,7 @@ import (
 // A stream sends a run as server-sent events. The response begins only when
 // there is something to send, so that an early failure still gets its status.
 type stream struct {
-	mu       sync.Mutex // the run and the keep-alives take turns
+	mu       sync.Mutex // held for each write, by the run or by a keep-alive
 	x        *exchange
 	template completion
 	stop     stopper

@@ -44,7 +44,8 @@ func (g *gateway) callTool(x *exchange, name string) *failure {
 	if failed != nil {
 		return failed
 	}
-	if args = bytes.TrimSpace(args); len(args) > 0 && (args[0] != '{' || !json.Valid(args)) {
+	args = bytes.TrimSpace(args)
+	if len(args) > 0 && (args[0] != '{' || !json.Valid(args)) {
 		return failf(http.StatusBadRequest, "invalid_json", "the body must be a JSON object of the tool's arguments")
 	}
 

@@ -65,8 +65,8 @@ func (r *Refusal) SetHeaders(header http.Header) {
 	}
 }
 
-// HealthPath is where Wrap tells anyone, with or without a key, that the server is up.
-const HealthPath = "/health"
+// healthPath is where Wrap tells anyone, with or without a key, that the server is up.
+const healthPath = "/health"
 
 type requestKey struct{}
 
@@ -80,7 +80,7 @@ func KeyOf(r *http.Request) keystore.Key {
 func (g Guard) Wrap(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		refusal := g.CheckBrowser(r)
-		if refusal == nil && r.URL.Path == HealthPath && (r.Method == http.MethodGet || r.Method == http.MethodHead) {
+		if refusal == nil && r.URL.Path == healthPath && (r.Method == http.MethodGet || r.Method == http.MethodHead) {
 			w.Header().Set("Content-Type", "application/json")
 			w.Header().Set("Cache-Control", "no-store")
 			fmt.Fprintln(w, `{"service":"jAIgent","status":"ok"}`)

@@ -4,7 +4,7 @@
 // [Store.Create] returns a secret once and stores only its hash. A server calls
 // [Store.Verify] for each request, which reads the file afresh, so a key that
 // another process adds or revokes counts at once. Usage is tallied in memory
-// and added to the file by [Store.SaveUsage], which changes nothing else.
+// and added to the file by [Store.KeepSaving], which changes nothing else.
 //
 // A file that cannot be understood lets no one in and is never overwritten.
 package keystore
@@ -83,7 +83,7 @@ func (s *Store) List() ([]Key, error) {
 // Ready returns an error, which says what to do, unless some key can get in.
 func (s *Store) Ready() error {
 	keys, err := s.List()
-	if err == nil && !slices.ContainsFunc(keys, Key.Active) {
+	if err == nil && !slices.ContainsFunc(keys, Key.active) {
 		return fmt.Errorf("there is no active key in %s; make one with 'jaigent keys new'", s.path)
 	}
 	return err

@@ -96,7 +96,7 @@ func TestConcurrentWritersLoseNothing(t *testing.T) {
 			own := Open(s.path)
 			_, verified := own.Verify(secret)
 			_, _, created := own.Create("more", Limits{})
-			if err := errors.Join(verified, created, own.SaveUsage()); err != nil {
+			if err := errors.Join(verified, created, own.saveUsage()); err != nil {
 				t.Error(err)
 			}
 		})
@@ -121,7 +121,7 @@ func TestDamagedStoreLetsNoOneInAndIsLeftAlone(t *testing.T) {
 		_, verified := s.Verify("jgt-a")
 		_, _, created := s.Create("x", Limits{})
 		_, _, revoked := s.Revoke("a")
-		for _, err := range []error{verified, created, revoked, s.SaveUsage(), s.Ready()} {
+		for _, err := range []error{verified, created, revoked, s.saveUsage(), s.Ready()} {
 			if err == nil || !strings.Contains(err.Error(), s.path) {
 				t.Errorf("%s: got %v, want an error that names the file", damaged, err)
 			}
@@ -130,7 +130,7 @@ func TestDamagedStoreLetsNoOneInAndIsLeftAlone(t *testing.T) {
 			t.Errorf("%s was overwritten", damaged)
 		}
 		_ = os.WriteFile(s.path, []byte("["+good+"]"), 0o600)
-		err := s.SaveUsage()
+		err := s.saveUsage()
 		if keys, _ := s.List(); err != nil || keys[0].Calls != 1 {
 			t.Errorf("after a repair: got %+v (%v), want the call that could not be saved", keys, err)
 		}
@@ -156,7 +156,7 @@ func TestStoreOfThePythonOriginalOpens(t *testing.T) {
 		if got, err := s.Verify("jgt-a"); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("got %+v (%v), want %+v", got, err, want)
 		}
-		if err := s.SaveUsage(); err != nil || !strings.Contains(content(t, s), `"calls": 8`) || !strings.Contains(content(t, s), `"note"`) {
+		if err := s.saveUsage(); err != nil || !strings.Contains(content(t, s), `"calls": 8`) || !strings.Contains(content(t, s), `"note"`) {
 			t.Errorf("saved %s (%v), want 8 calls and the unknown field", content(t, s), err)
 		}
 	}

@@ -38,8 +38,8 @@ func (k Key) Status() string {
 	return "active"
 }
 
-// Active reports whether the key gets in.
-func (k Key) Active() bool { return k.Status() == "active" }
+// active reports whether the key gets in.
+func (k Key) active() bool { return k.Status() == "active" }
 
 // AllowedToAll reports whether each key that Verify has accepted may use the
 // tool. A key counts for as long as the Store lives, since work that it started

@@ -19,7 +19,7 @@ func TestLimitsLastThroughRewritesUntilTheKeyExpires(t *testing.T) {
 			t.Fatal(err)
 		}
 		time.Sleep(30*24*time.Hour - time.Second)
-		if _, err := s.Verify(secret); errors.Join(err, s.SaveUsage()) != nil {
+		if _, err := s.Verify(secret); errors.Join(err, s.saveUsage()) != nil {
 			t.Fatal(err)
 		}
 		if got, err := Open(s.path).Verify(secret); err != nil || !reflect.DeepEqual(got.Limits, key.Limits) {

@@ -43,7 +43,7 @@ func (s *Store) Verify(secret string) (Key, error) {
 	}
 	key := found.Key
 	key.Revoked = revoked
-	if !key.Active() {
+	if !key.active() {
 		return key, ErrRefused
 	}
 	if key.limitsTools() {
@@ -90,9 +90,9 @@ func (s *Store) tally(hashed string, more usage) {
 	s.unsaved[hashed] = usage{calls: sum.calls + more.calls, last: max(sum.last, more.last)}
 }
 
-// SaveUsage adds the uses counted so far to the file as it now is. After an
+// saveUsage adds the uses counted so far to the file as it now is. After an
 // error they are kept for the next attempt.
-func (s *Store) SaveUsage() error {
+func (s *Store) saveUsage() error {
 	s.mu.Lock()
 	unsaved := s.unsaved
 	s.unsaved = map[string]usage{}
@@ -117,7 +117,7 @@ func (s *Store) SaveUsage() error {
 	return err
 }
 
-// KeepSaving calls SaveUsage every few seconds, and a last time in stop. Of a
+// KeepSaving calls saveUsage every few seconds, and a last time in stop. Of a
 // run of failures, as on a read-only disk, only the first is reported.
 func (s *Store) KeepSaving(report func(error)) (stop func()) {
 	done := make(chan struct{})
@@ -130,7 +130,7 @@ func (s *Store) KeepSaving(report func(error)) (stop func()) {
 			case <-done:
 				last = true
 			}
-			err := s.SaveUsage()
+			err := s.saveUsage()
 			if err != nil && !failing {
 				report(err)
 			}

@@ -2,7 +2,7 @@
 // agent, chat, MCP, the gateway and schedules.
 //
 // [Flags] are the five flags that they share. [Open] joins what the settings
-// say to what is particular to one [Face].
+// say to what is particular to one [Frontend].
 package policy
 
 import (
@@ -28,8 +28,8 @@ const (
 	Schedule = "schedule"
 )
 
-// A Face is one way in to the tools.
-type Face struct {
+// A Frontend is one way in to the tools.
+type Frontend struct {
 	// Caller is whom a call is for unless its request says otherwise.
 	Caller registry.Caller
 	// Keys, when set, are a server's. A call that belongs to no request gets
@@ -54,41 +54,41 @@ type Face struct {
 	Logger hclog.Logger
 }
 
-// Open loads the tools and plugins under the policy of settings and face. It
+// Open loads the tools and plugins under the policy of settings and frontend. It
 // starts the MCP servers whose tools may be offered, but for the shell, where a
 // call starts the one that it needs. The caller closes the host.
-func Open(ctx context.Context, settings host.Settings, face Face) (*host.Host, error) {
-	if face.Keys != nil {
-		face.Caller.Allow = face.Keys.AllowedToAll
+func Open(ctx context.Context, settings host.Settings, frontend Frontend) (*host.Host, error) {
+	if frontend.Keys != nil {
+		frontend.Caller.Allow = frontend.Keys.AllowedToAll
 	}
 	opts := host.Options{
-		Notify: face.Notify, Logger: face.Logger, ReadOnly: face.ReadOnly,
-		Caller: func() registry.Caller { return face.Caller },
+		Notify: frontend.Notify, Logger: frontend.Logger, ReadOnly: frontend.ReadOnly,
+		Caller: func() registry.Caller { return frontend.Caller },
 		Allow: func(tool registry.Tool) bool {
-			return (!face.ReadOnly || tool.Safe()) && (face.Offers == nil || face.Offers(tool))
+			return (!frontend.ReadOnly || tool.Safe()) && (frontend.Offers == nil || frontend.Offers(tool))
 		},
 	}
-	if face.Approver != nil {
+	if frontend.Approver != nil {
 		allowed, err := rule.ParseAll(settings.Allow, settings.Workspace, settings.Getenv("HOME"))
 		if err != nil {
 			return nil, &host.ConfigError{Err: err}
 		}
-		face.Approver.Allowed = allowed
-		opts.Approve = face.Approver.Approve
+		frontend.Approver.Allowed = allowed
+		opts.Approve = frontend.Approver.Approve
 	}
-	if face.CallLog != nil && face.CallLog.IsInfo() {
-		opts.Interceptors = []registry.Interceptor{logCalls(face.CallLog)}
+	if frontend.CallLog != nil && frontend.CallLog.IsInfo() {
+		opts.Interceptors = []registry.Interceptor{logCalls(frontend.CallLog)}
 	}
-	opts.Served = face.Caller.Name == MCP || face.Caller.Name == Gateway
-	if hasModel := face.Caller.Name != MCP && face.Caller.Name != Shell; hasModel && !face.ReadOnly && face.Notify != nil {
-		opts.Interceptors = append(opts.Interceptors, noticeShellOff(face.Notify))
+	opts.Served = frontend.Caller.Name == MCP || frontend.Caller.Name == Gateway
+	if hasModel := frontend.Caller.Name != MCP && frontend.Caller.Name != Shell; hasModel && !frontend.ReadOnly && frontend.Notify != nil {
+		opts.Interceptors = append(opts.Interceptors, noticeShellOff(frontend.Notify))
 	}
 	opts.Servers = func(server host.Server) bool {
 		// Only an entry with trustHints can have a read-only tool.
-		return len(settings.Tools) > 0 || !face.NoModel && (!face.ReadOnly || server.TrustHints)
+		return len(settings.Tools) > 0 || !frontend.NoModel && (!frontend.ReadOnly || server.TrustHints)
 	}
 	h, err := host.Open(ctx, settings, opts)
-	if err != nil || face.Caller.Name == Shell {
+	if err != nil || frontend.Caller.Name == Shell {
 		return h, err
 	}
 	if err := h.StartServers(ctx); err != nil {

@@ -12,7 +12,7 @@ import (
 // anthropic is the Messages API. A Native's Data is the reply's content blocks.
 //
 // A thinking block is valid only after the very system prompt, tools and
-// messages that it followed, and those change: a plugin is saved, the day turns.
+// messages that it followed, and those change: a plugin is saved, or the date changes.
 // So each is stored with a digest of them, and is sent back while that holds.
 type anthropic struct{}
 
@@ -51,7 +51,8 @@ func (p anthropic) encode(x *exchange) (string, any) {
 		tools[i] = object{"name": t.Name, "description": t.Description, "input_schema": portableSchema(t.Parameters)}
 	}
 	if len(tools) > 0 {
-		if body["tools"] = tools; x.NoCalls {
+		body["tools"] = tools
+		if x.NoCalls {
 			body["tool_choice"] = object{"type": "none"}
 		}
 	}
@@ -266,15 +267,18 @@ func (d *anthropicDecoder) result() (Message, Usage, ending) {
 		switch block.Type {
 		case "text":
 			text := block.Text + string(block.grown)
-			if m.Text += text; strings.TrimSpace(text) == "" {
+			m.Text += text
+			if strings.TrimSpace(text) == "" {
 				continue // it would be refused
 			}
 			fields["text"] = marshal(text)
 		case "tool_use":
 			call := Call{ID: block.ID, Name: cmp.Or(block.Name, unnamedTool), Arguments: cmp.Or(string(block.grown), string(block.Input))}
-			m.Calls, fields["input"] = append(m.Calls, call), call.object()
+			m.Calls = append(m.Calls, call)
+			fields["input"] = call.object()
 		case "thinking":
-			fields["thinking"], fields["signature"] = marshal(block.Thinking+string(block.grown)), marshal(block.Signature+string(block.signature))
+			fields["thinking"] = marshal(block.Thinking + string(block.grown))
+			fields["signature"] = marshal(block.Signature + string(block.signature))
 			fallthrough
 		case "redacted_thinking":
 			thinks = true

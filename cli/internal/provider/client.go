@@ -27,7 +27,7 @@ const (
 
 // Config says where a provider is and how patient to be with it.
 type Config struct {
-	Name     string // such as "ollama"; some providers have habits of their own
+	Name     string // such as "ollama"; some providers need special handling
 	Protocol string
 	BaseURL  string
 	APIKey   string        // may be empty
@@ -72,7 +72,7 @@ type Request struct {
 	OnReasoning func(text string)
 	// OnComposing is told the size of a call's arguments, in bytes, as they grow.
 	OnComposing func(tool string, size int)
-	// OnNotice is told of retries and of changes made to please the provider.
+	// OnNotice is told of retries and of changes that the provider has required.
 	OnNotice func(message string)
 	Meter    Meter
 }

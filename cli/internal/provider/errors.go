@@ -128,7 +128,7 @@ func (w wireError) failure(status int) *Error {
 	}
 	e.UnknownModel = status == http.StatusNotFound && strings.Contains(words, "model") && !containsAny(words, "v1/responses", "not a chat model") ||
 		status == http.StatusBadRequest && containsAny(words, "model_not_found", "invalid model", "not a valid model", "unknown model", "model not exist", "model not found")
-	e.BadCall = containsAny(words, "tool_use_failed", "but model called a tool") // Groq's 400 for a model's slip
+	e.BadCall = containsAny(words, "tool_use_failed", "but model called a tool") // Groq's 400 for a call that the model wrote badly
 	e.loading = status == http.StatusServiceUnavailable && strings.Contains(words, "loading model")
 	e.transient = !e.Overflow && !strings.Contains(words, "insufficient_quota") &&
 		(slices.Contains([]int{408, 409, 429}, status) || status >= 500 && status != http.StatusNotImplemented || e.BadCall)

@@ -69,7 +69,8 @@ func readEvents(r io.Reader, feed func([]byte) error) error {
 	var data []byte
 	flush := func() error {
 		event := bytes.TrimSpace(data)
-		if data = data[:0]; len(event) == 0 {
+		data = data[:0]
+		if len(event) == 0 {
 			return nil
 		}
 		return feed(event)

@@ -102,7 +102,7 @@ const (
 	// hiddenTokens covers what a provider adds to a prompt, such as its
 	// instructions for using tools.
 	hiddenTokens = 1000
-	// imageTokens covers the dearest known picture: gpt-4o-mini counts 48,169.
+	// imageTokens covers the most expensive known image: gpt-4o-mini counts 48,169.
 	imageTokens = 50_000
 )
 

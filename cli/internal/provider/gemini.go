@@ -47,7 +47,8 @@ func (p gemini) encode(x *exchange) (string, any) {
 		declarations[i] = object{"name": t.Name, "description": t.Description, "parametersJsonSchema": basicSchema(t.Parameters)}
 	}
 	if len(declarations) > 0 {
-		if body["tools"] = []object{{"functionDeclarations": declarations}}; x.NoCalls {
+		body["tools"] = []object{{"functionDeclarations": declarations}}
+		if x.NoCalls {
 			body["toolConfig"] = object{"functionCallingConfig": object{"mode": "NONE"}}
 		}
 	}
@@ -232,7 +233,8 @@ func (d *geminiDecoder) flush() {
 
 func (d *geminiDecoder) result() (Message, Usage, ending) {
 	m := Message{Text: d.text.String(), Calls: d.calls}
-	if d.flush(); d.keep {
+	d.flush()
+	if d.keep {
 		m.Native = &Native{Origin: d.x.origin(), Data: marshal(d.parts)}
 	}
 	return m, d.usage, d.end

@@ -21,7 +21,8 @@ func (p responses) encode(x *exchange) (string, any) {
 		tools[i] = object{"type": "function", "name": t.Name, "description": t.Description, "parameters": portableSchema(t.Parameters), "strict": false}
 	}
 	if len(tools) > 0 {
-		if body["tools"] = tools; x.NoCalls {
+		body["tools"] = tools
+		if x.NoCalls {
 			body["tool_choice"] = "none"
 		}
 	}

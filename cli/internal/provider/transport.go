@@ -147,7 +147,7 @@ func (c *Client) networkError(ctx context.Context, err error) *Error {
 	return failure
 }
 
-// A watchedReader reports each sign of life, and enforces maxStream.
+// A watchedReader calls alive after each read, and enforces maxStream.
 type watchedReader struct {
 	io.Reader
 	alive func()
@@ -157,7 +157,8 @@ type watchedReader struct {
 func (r *watchedReader) Read(p []byte) (int, error) {
 	n, err := r.Reader.Read(p)
 	r.alive()
-	if r.total += n; r.total > maxStream {
+	r.total += n
+	if r.total > maxStream {
 		return n, &Error{Message: "the reply is larger than the limit of 256 MB"}
 	}
 	return n, err

@@ -29,7 +29,7 @@ type Alert struct {
 
 // Overdue reports whether a runner should have started the task well before now.
 func (t *Task) Overdue(now time.Time) bool {
-	return t.Enabled && t.RunningSince == 0 && 0 < t.NextRun && t.NextRun < StampOf(now.Add(-overdueAfter))
+	return t.Enabled && t.RunningSince == 0 && 0 < t.NextRun && t.NextRun < stampOf(now.Add(-overdueAfter))
 }
 
 // Alerts returns what is wrong with the tasks that are not paused.

@@ -26,7 +26,7 @@ func (s Store) claim(id string, force bool) (task Task, lock taskLock, err error
 		if t.due(now) {
 			t.NextRun = p.after(t.NextRun, now)
 		}
-		t.RunningSince = StampOf(now)
+		t.RunningSince = stampOf(now)
 		return nil
 	})
 	if err != nil && lock.file != nil {

@@ -69,7 +69,8 @@ func (f cronField) add(item string) bool {
 	if from, to, isRange := strings.Cut(bounds, "-"); isRange {
 		first, last = f.value(from), f.value(to)
 	} else if bounds != "*" {
-		if first = f.value(bounds); !stepped {
+		first = f.value(bounds)
+		if !stepped {
 			last = first
 		}
 	}

@@ -82,7 +82,8 @@ type tail struct {
 }
 
 func (t *tail) Write(p []byte) (int, error) {
-	if t.data = append(t.data, p...); len(t.data) > 2*t.limit {
+	t.data = append(t.data, p...)
+	if len(t.data) > 2*t.limit {
 		t.data = append(t.data[:0], t.bytes()...)
 	}
 	return len(p), nil

@@ -119,7 +119,7 @@ func (r *Runner) due(last *snapshot) (ids []string, err error) {
 	}
 	now := r.Store.Now()
 	for _, e := range f.entries {
-		if !e.Enabled || e.NextRun > StampOf(now) || e.err == nil && e.RunningSince != 0 {
+		if !e.Enabled || e.NextRun > stampOf(now) || e.err == nil && e.RunningSince != 0 {
 			continue
 		}
 		if err := e.problem(); err != nil {
@@ -215,7 +215,7 @@ func (r *Runner) run(ctx context.Context, id string, force bool) error {
 		if run.Failed() {
 			r.failed = true
 		}
-		clear(r.warned) // trouble that comes back after a run is news
+		clear(r.warned) // a problem that comes back after a run is reported again
 		r.Finished(task)
 	})
 	if run.Status == StatusError && r.Errored != nil {

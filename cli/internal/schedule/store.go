@@ -79,7 +79,7 @@ func (s Store) Add(task Task) (Task, error) {
 		return Task{}, err
 	}
 	now := s.Now()
-	task.Enabled, task.Created, task.NextRun = true, StampOf(now), p.first(now)
+	task.Enabled, task.Created, task.NextRun = true, stampOf(now), p.first(now)
 	err = s.update(func(f *file) error {
 		task.ID = idPrefix + strconv.Itoa(f.nextID)
 		f.nextID++
@@ -131,7 +131,7 @@ func (s Store) Resume(id string) (Task, error) {
 		if err != nil {
 			return fmt.Errorf("%s cannot run: %w", id, err)
 		}
-		if now := s.Now(); t.NextRun < 0 || !t.Enabled && t.NextRun <= StampOf(now) {
+		if now := s.Now(); t.NextRun < 0 || !t.Enabled && t.NextRun <= stampOf(now) {
 			if p.interval.period > 0 {
 				t.NextRun = p.first(now)
 			} else {

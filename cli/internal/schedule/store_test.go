@@ -81,7 +81,7 @@ func TestOpensAsPeopleSaveIt(t *testing.T) {
 
 func TestAbsentFieldsGetTheirDefaults(t *testing.T) {
 	s, c := newStore(t, `[{"id": "a", "prompt": "p", "model": null}, {"id": "b", "prompt": "p", "next_run": 0}]`)
-	tomorrow := StampOf(c.now().Add(day))
+	tomorrow := stampOf(c.now().Add(day))
 	if a := get(s, "a"); a.Interval != "daily" || !a.Enabled || a.NextRun != tomorrow {
 		t.Errorf("got %+v", a)
 	}

@@ -17,21 +17,21 @@ const (
 	StatusInterrupted = "interrupted"
 )
 
-// DefaultTimeout limits a task that sets no limit of its own.
-const DefaultTimeout = 30 * time.Minute
+// defaultTimeout limits a task that sets no limit of its own.
+const defaultTimeout = 30 * time.Minute
 
 const (
 	historyLength = 20
-	// clockCorrection parts a clock that was set back, whose slots have had
-	// their run, from one that had been wrong.
+	// A clock that goes back by more than clockCorrection is taken to have been
+	// wrong. After a smaller step, the slots that it repeats do not run again.
 	clockCorrection = day
 )
 
 // A Stamp is a time as the store has it: Unix seconds, with 0 for never.
 type Stamp float64
 
-// StampOf returns t to the millisecond.
-func StampOf(t time.Time) Stamp { return Stamp(t.UnixMilli()) / 1000 }
+// stampOf returns t to the millisecond.
+func stampOf(t time.Time) Stamp { return Stamp(t.UnixMilli()) / 1000 }
 
 // Time returns s in this process's zone.
 func (s Stamp) Time() time.Time { return time.UnixMilli(int64(math.Round(float64(s) * 1000))) }
@@ -103,7 +103,7 @@ func (r Run) MarshalJSON() ([]byte, error) {
 // Limit returns how long one run may take.
 func (t *Task) Limit() time.Duration {
 	if t.Timeout <= 0 {
-		return DefaultTimeout
+		return defaultTimeout
 	}
 	return time.Duration(min(t.Timeout, longestPeriod.Seconds()) * float64(time.Second))
 }
@@ -129,25 +129,25 @@ func (t *Task) plan() (p plan, err error) {
 	return p, err
 }
 
-func (p plan) first(now time.Time) Stamp { return StampOf(p.interval.First(now.In(p.zone))) }
+func (p plan) first(now time.Time) Stamp { return stampOf(p.interval.First(now.In(p.zone))) }
 
 // after returns the slot that follows one which is due at now.
 func (p plan) after(slot Stamp, now time.Time) Stamp {
 	if slot <= 0 {
 		return p.first(now)
 	}
-	return StampOf(p.interval.Next(slot.Time().In(p.zone), now))
+	return stampOf(p.interval.Next(slot.Time().In(p.zone), now))
 }
 
 func (t *Task) due(now time.Time) bool {
-	return t.Enabled && 0 <= t.NextRun && t.NextRun <= StampOf(now)
+	return t.Enabled && 0 <= t.NextRun && t.NextRun <= stampOf(now)
 }
 
 // replanned returns a new next run for a task that has none, or whose next run
 // was worked out by a clock that was days ahead.
 func (t *Task) replanned(now time.Time) (next Stamp, ok bool) {
 	// A time past latestStamp comes from no clock: it was written in milliseconds.
-	ahead := func(s Stamp) bool { return StampOf(now.Add(clockCorrection)) < s && s <= latestStamp }
+	ahead := func(s Stamp) bool { return stampOf(now.Add(clockCorrection)) < s && s <= latestStamp }
 	if t.NextRun >= 0 && !ahead(t.Created) && !ahead(t.LastRun) {
 		return 0, false
 	}

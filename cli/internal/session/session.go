@@ -28,7 +28,7 @@ type Session struct {
 	Model     string
 	Workspace string
 	Source    string // "" for a chat in the terminal
-	// Flags are those of the last sitting that resuming does not restore, as
+	// Flags are those of the last `jaigent chat` that resuming does not restore, as
 	// they are shown. They are nil in a chat that did not record them.
 	Flags    []string
 	Created  time.Time
@@ -64,8 +64,8 @@ func (s *Session) Turns() (n int) {
 	return n
 }
 
-// Mentions reports whether the title or a message holds text, ignoring case.
-func (s *Session) Mentions(text string) bool {
+// mentions reports whether the title or a message holds text, ignoring case.
+func (s *Session) mentions(text string) bool {
 	text = strings.ToLower(text)
 	return strings.Contains(strings.ToLower(s.Title), text) ||
 		slices.ContainsFunc(s.Messages, func(m provider.Message) bool { return strings.Contains(strings.ToLower(m.Text), text) })

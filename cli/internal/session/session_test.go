@@ -58,7 +58,7 @@ func TestEveryStoredShapeReadsAlike(t *testing.T) {
 	}
 	for _, dir := range []string{"0.5.8", "0.6.0"} {
 		st := Store{Dir: filepath.Join("../../../testdata/stores", dir, "sessions")}
-		ids, _ := st.IDs()
+		ids, _ := st.ids()
 		if len(ids) == 0 {
 			t.Fatalf("no chats in %s", st.Dir)
 		}
@@ -144,7 +144,7 @@ func TestReferences(t *testing.T) {
 			t.Errorf("%s is %s, want %s", ref, got, want)
 		}
 	}
-	for ref, want := range map[string]error{"a": ErrAmbiguous, "q": ErrNotFound, "": ErrNotFound, "../" + filepath.Base(st.Dir) + "/ab": ErrNotFound} {
+	for ref, want := range map[string]error{"a": ErrAmbiguous, "q": errNotFound, "": errNotFound, "../" + filepath.Base(st.Dir) + "/ab": errNotFound} {
 		if _, err := st.Load(ref); !errors.Is(err, want) {
 			t.Errorf("%q: %v, want %v", ref, err, want)
 		}
@@ -164,7 +164,7 @@ func TestTwoChatsFromOneFileKeepBothTurns(t *testing.T) {
 		s.Messages = append(s.Messages, user("more"))
 		mustSave(t, st, s)
 	}
-	if ids, _ := st.IDs(); len(ids) != 2 || mustLoad(t, st, one.ID).Turns() != 3 || mustLoad(t, st, other.ID).Turns() != 3 {
+	if ids, _ := st.ids(); len(ids) != 2 || mustLoad(t, st, one.ID).Turns() != 3 || mustLoad(t, st, other.ID).Turns() != 3 {
 		t.Errorf("left with %v", ids)
 	}
 	for path, want := range map[string]os.FileMode{st.Dir: 0o700, st.path(one.ID): 0o600} {

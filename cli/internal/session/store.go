@@ -17,9 +17,9 @@ import (
 	"jaigent/host/x/textfile"
 )
 
-// The errors of a reference to a chat match these.
+// The errors of [Store.Resolve] match these.
 var (
-	ErrNotFound  = errors.New("no saved chat")
+	errNotFound  = errors.New("no saved chat")
 	ErrAmbiguous = errors.New("more than one saved chat")
 )
 
@@ -51,8 +51,8 @@ func Open(c *conf.Config) Store {
 
 func (st Store) path(id string) string { return filepath.Join(st.Dir, id+".json") }
 
-// IDs returns the ids of the files in the folder, readable or not, in order.
-func (st Store) IDs() (ids []string, err error) {
+// ids returns the ids of the files in the folder, readable or not, in order.
+func (st Store) ids() (ids []string, err error) {
 	entries, err := os.ReadDir(st.Dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -68,12 +68,12 @@ func (st Store) IDs() (ids []string, err error) {
 // List returns the chats that mention text, which may be empty, the most
 // recently used first, and the files that cannot be read.
 func (st Store) List(text string) (chats []Summary, problems []*Problem, err error) {
-	ids, err := st.IDs()
+	ids, err := st.ids()
 	for _, id := range ids {
 		s, problem := st.read(id)
 		if problem != nil {
 			problems = append(problems, problem)
-		} else if s.Mentions(text) {
+		} else if s.mentions(text) {
 			turns := s.Turns()
 			s.Messages = nil
 			chats = append(chats, Summary{*s, turns})
@@ -96,16 +96,16 @@ func (st Store) Resolve(ref string) (string, error) {
 		case len(problems) > 0:
 			return "", problems[0]
 		}
-		return "", fmt.Errorf("there is %w yet; 'jaigent chat' starts one", ErrNotFound)
+		return "", fmt.Errorf("there is %w yet; 'jaigent chat' starts one", errNotFound)
 	}
-	ids, err := st.IDs()
+	ids, err := st.ids()
 	if err != nil || slices.Contains(ids, ref) {
 		return ref, err
 	}
 	ids = slices.DeleteFunc(ids, func(id string) bool { return ref == "" || !strings.HasPrefix(id, ref) })
 	switch len(ids) {
 	case 0:
-		return "", fmt.Errorf("%w has the id %q; 'jaigent sessions' lists them", ErrNotFound, ref)
+		return "", fmt.Errorf("%w has the id %q; 'jaigent sessions' lists them", errNotFound, ref)
 	case 1:
 		return ids[0], nil
 	}
@@ -155,7 +155,8 @@ func (st Store) Save(s *Session) error {
 		ours := err == nil && unchanged(s.file, info)
 		if len(s.Messages) == 0 {
 			id := s.ID
-			if s.ID, s.Title = "", ""; ours {
+			s.ID, s.Title = "", ""
+			if ours {
 				return st.Delete(id)
 			}
 			return nil
@@ -208,7 +209,7 @@ func (st Store) Rename(id, title string) error {
 	})
 }
 
-// Delete removes the file of an id from IDs or Resolve, readable or not.
+// Delete removes the file of an id from List or Resolve, readable or not.
 func (st Store) Delete(id string) error { return os.Remove(st.path(id)) }
 
 // locked runs do under one lock for the whole folder.

@@ -124,7 +124,8 @@ func Head(text string, width int) string {
 		at := len(text) - len(rest)
 		var cells int
 		_, rest, cells, state = uniseg.FirstGraphemeClusterInString(rest, state)
-		if width -= cells; width < 0 && at > 0 {
+		width -= cells
+		if width < 0 && at > 0 {
 			return text[:at]
 		}
 	}

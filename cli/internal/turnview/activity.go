@@ -15,10 +15,10 @@ const (
 	drawEvery = 50 * time.Millisecond
 )
 
-// An activity is something under way. It is none without a label.
+// An activity is something under way. Without a label it is not shown.
 type activity struct {
 	label  string
-	detail string // the latest word from it
+	detail string // its latest message
 	since  time.Time
 }
 
@@ -45,7 +45,7 @@ func (v *View) waiting(on bool) {
 	v.endReply()
 }
 
-// reasoning keeps the end of the model's reasoning, which is shown only in passing.
+// reasoning keeps the end of the model's reasoning, which is shown only while it arrives.
 func (v *View) reasoning(delta string) {
 	const keptBytes = 1000
 	v.mu.Lock()

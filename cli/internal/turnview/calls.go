@@ -52,7 +52,7 @@ func (v *View) toolProgress(call provider.Call, message string) {
 	switch i := v.running(call); {
 	case v.logging(), v.verbose:
 		v.print(v.out.Stderr, v.out.paragraphs(terminal.Dim, line))
-	case strings.HasPrefix(message, "warning: "), strings.HasPrefix(message, "error: "): // too important to pass by
+	case strings.HasPrefix(message, "warning: "), strings.HasPrefix(message, "error: "): // these stay on the screen
 		v.print(v.out.Stderr, v.out.paragraphs(terminal.Yellow, line))
 	case i >= 0:
 		v.calls[i].detail = clip.Brief(message, errorChars)

@@ -146,7 +146,8 @@ func readContent(role string, content any) Message {
 	for _, value := range parts {
 		part, _ := value.(object)
 		text, _ := part["text"].(string)
-		if m.Text += text; strings.Contains(fmt.Sprint(part["type"]), "image") {
+		m.Text += text
+		if strings.Contains(fmt.Sprint(part["type"]), "image") {
 			m.Images++
 		}
 	}

@@ -184,7 +184,8 @@ func (gemini) callParts(reply Reply) (parts []any) {
 		function := object{"name": call.Name, "args": call.object()}
 		part := object{"functionCall": function}
 		if reply.Thinking { // the models that sign also give ids
-			if function["id"] = call.ID; i == 0 {
+			function["id"] = call.ID
+			if i == 0 {
 				part["thoughtSignature"] = signature
 			}
 		}

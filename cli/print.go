@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"jaigent/cli/internal/terminal"
+	"jaigent/host"
+	"jaigent/host/x/fspath"
+	"jaigent/registry/x/jsontext"
+)
+
+// notify shows the user one line on standard error.
+func (a *app) notify(message string) { fmt.Fprintln(a.stderr, terminal.Line(message)) }
+
+// style returns the colours to use on file: none, unless it is a terminal.
+func (a *app) style(file *os.File) terminal.Style {
+	return terminal.NewStyle(file, a.flags.noColor)
+}
+
+// printJSON writes the one value that --json promises.
+func (a *app) printJSON(value any) error {
+	text, err := jsontext.Indented(value)
+	if err != nil {
+		return err
+	}
+	_, err = a.stdout.WriteString(terminal.JSON(string(text)))
+	return err
+}
+
+// printText writes text that we did not write ourselves, ending it with a
+// newline. A pipe gets it unchanged; a terminal, without control characters.
+func (a *app) printText(text string) error {
+	if terminal.Is(a.stdout) {
+		text = terminal.Text(text)
+	}
+	if text != "" && text[len(text)-1] != '\n' {
+		text += "\n"
+	}
+	_, err := a.stdout.WriteString(text)
+	return err
+}
+
+// printTable writes a table to standard output.
+func (a *app) printTable(table *terminal.Table) error {
+	return table.Print(a.stdout, a.style(a.stdout))
+}
+
+// fromWorkspace shortens a path inside the workspace.
+func fromWorkspace(settings host.Settings, path string) string {
+	if relative, inside := fspath.Below(settings.Workspace, path); inside {
+		return relative
+	}
+	return path
+}
+
+// listFirst joins the first items with commas, and counts the rest.
+func listFirst(items []string, shown int) string {
+	if len(items) <= shown {
+		return strings.Join(items, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(items[:shown], ", "), len(items)-shown)
+}

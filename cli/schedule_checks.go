@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"jaigent/cli/internal/schedule"
+	"jaigent/cli/internal/taskrun"
+	"jaigent/host"
+	"jaigent/host/x/conf"
+)
+
+func checkBaseURL(settings host.Settings) error {
+	if holdsCredentials(settings.BaseURL) {
+		return configErrorf("the base URL holds a password or a key, and a task never stores one; leave it out of the address and run 'jaigent auth set %s'", settings.Provider)
+	}
+	return nil
+}
+
+// holdsCredentials reports whether an address has a user part, or a query
+// parameter that is named like a secret.
+func holdsCredentials(address string) bool {
+	u, err := url.Parse(address)
+	if err != nil || u.User != nil {
+		return true
+	}
+	for name := range u.Query() {
+		for _, word := range []string{"key", "token", "secret", "pass", "auth", "sig", "code", "credential"} {
+			if strings.Contains(strings.ToLower(name), word) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// warnOfFailure warns now of what would make the task fail when it runs.
+func (a *app) warnOfFailure(task schedule.Task, settings host.Settings, cronVariables []string) {
+	_, errPrompt := host.OpenLibrary(settings).Expand(task.Prompt)
+	settings.APIKey = "placeholder"         // Prepare looks for the real one
+	_, errModel := configureAgent(settings) // such as a budget for a model with no price
+	if err := cmp.Or(errPrompt, errModel); err != nil {
+		a.notify("warning: the task will fail until this is mended: " + err.Error())
+	}
+	bare := append([]string{"HOME=" + settings.Getenv("HOME"), "PATH=/usr/bin:/bin"}, cronVariables...)
+	if _, err := taskrun.Prepare(task, bare); err != nil {
+		a.notify("warning: the task would fail under cron, which has none of your shell's variables: " + err.Error())
+	}
+}
+
+// warnOfForgotten names the settings of this command that its task will not have.
+func (a *app) warnOfForgotten(flags map[string]string) {
+	config, err := conf.Resolve(flags, a.environ)
+	if err != nil {
+		return
+	}
+	irrelevant := []string{"provider", "model", "base_url", "budget", "python", "approval", "stream", "show_cost", "auto_compact", "verbose", "mcp_write"}
+	for _, s := range conf.Settings() {
+		origin := config.Values[s.Key].Origin
+		if flag := strings.ReplaceAll(s.Key, "_", "-"); slices.Contains(schedule.FlagNames(), flag) {
+			if conf.Getenv(a.environ, s.Variable) != "" {
+				a.notify(fmt.Sprintf("note: a task does not remember %s; give it --%s", s.Variable, flag))
+			}
+			continue
+		}
+		if (origin == conf.FromFlag || origin == conf.FromEnvironment) && s.Reach != conf.NoFile && !slices.Contains(irrelevant, s.Key) {
+			a.notify(fmt.Sprintf("note: a task does not remember %s; 'jaigent settings set %[1]s VALUE' sets it for every run", s.Key))
+		}
+	}
+}
