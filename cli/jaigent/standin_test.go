@@ -172,6 +172,13 @@ func TestStandInLeavesNoSilentGap(t *testing.T) {
 		"method":     {"mcp.novel()", "FastMCP lacks novel"},
 		"assigned":   {"mcp.auth = object()", "auth (FastMCP.auth)"},
 		"subclass":   {"class Guarded(FastMCP):\n    def call_tool(self): pass", "FastMCP.call_tool"},
+		"mixin":      {"class Guard:\n    def call_tool(self): pass\nclass Guarded(Guard, FastMCP): pass", "FastMCP.call_tool"},
+		"versions":   {"mcp.tool(served, version='2')", "several versions of tool 'served'"},
+		"mainand":    {"if __name__ == '__main__' and mcp:\n    mcp.mount(None)", "mounts"},
+		"mainin":     {"if __name__ in {'__main__', '__mp_main__'}:\n    mcp.mount(None)", "mounts"},
+		"mainelse":   {"if __name__ != '__main__':\n    pass\nelse:\n    mcp.mount(None)", "mounts"},
+		"maintry":    {"try:\n    if __name__ == '__main__':\n        mcp.mount(None)\nfinally:\n    pass", "mounts"},
+		"packages":   {"mcp.mount(None)\n# /// script\n# dependencies = ['fastmcp']\n# ///", "-- uv run --script "},
 		"task":       {"mcp.tool(task=True)", "tool(task=)"},
 		"asks":       {"@mcp.tool\nasync def ask(ctx: Context):\n    await ctx.elicit('?')", "elicitation (Context.elicit)"},
 		"hint":       {"@mcp.tool\ndef odd(x: FastMCP): pass", "cannot describe FastMCP"},
@@ -190,13 +197,20 @@ mcp.custom_route("/health", methods=["GET"])(print)
 @mcp.tool
 def draw(ctx: Context) -> int:
     return random.sample([1], 1)[0]
+@mcp.tool
+def careless() -> str:
+    try:
+        return str(mcp.get_tools())
+    except Exception:
+        return "went on"
 `)
 	s := mcpStart(t, u.command("mcp"))
-	for tool, text := range map[string]string{"files_list": "own", "odd_files_list": "dotted", "odd_read_file": "mine", "draw": "1"} {
+	for tool, text := range map[string]string{"files_list": "own", "odd_files_list": "dotted", "odd_read_file": "mine", "draw": "1", "careless": "went on"} {
 		s.want(tool, "{}", text)
 	}
 	mcpContains(t, s.call("served", "{}").line, "unknown tool")
 	mcpContains(t, s.stderr(), "routes are not served: /health", "'read_file' is named 'odd_read_file'", "'files.list' is named 'odd_files_list'")
+	mcpContains(t, s.stderr(), "plugin 'odd': it uses FastMCP.get_tools")
 	for name, gap := range gaps {
 		_, rest, _ := strings.Cut(s.stderr(), ".jaigent/plugins/"+name+".py:")
 		line, _, _ := strings.Cut(rest, "\n")
@@ -207,6 +221,43 @@ def draw(ctx: Context) -> int:
 	s = mcpStart(t, u.command("mcp", "--read-only"))
 	s.want("odd_read_file", "{}", "mine")
 	mcpContains(t, s.call("draw", "{}").line, "unknown tool")
+	s.end()
+}
+
+func TestStandInTakesTheRarerSpellings(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.write("logo.svg", "<svg/>")
+	u.write(".jaigent/plugins/fast.py", `from fastmcp import FastMCP
+from fastmcp.dependencies import CurrentContext
+from fastmcp.utilities.types import Image
+from mcp.types import Icon
+mcp = FastMCP("fast", on_duplicate="ignore")
+mcp.tool(lambda: "first", name="twice")
+mcp.tool(lambda: "second", name="twice")
+mcp.tool(lambda ctx=CurrentContext(): ctx.fastmcp.name, name="injected")
+mcp.tool(lambda: Image("logo.svg").to_image_content().mimeType, name="logo")
+mcp.tool(lambda: Icon(src="a").model_dump_json(indent=1, exclude_none=True), name="dumped")
+`)
+	u.write(".jaigent/plugins/sdk.py", `from mcp.server.mcpserver import Context, MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+mcp = MCPServer("sdk")
+@mcp.tool("placed", "A title", "By position.")
+async def log(ctx: Context) -> str:
+    await ctx.info(data="hello")
+    return "logged"
+try:
+    mcp.remove_tool("absent")
+except ToolError:
+    pass
+`)
+	s := mcpStart(t, u.command("mcp"))
+	for tool, text := range map[string]string{
+		"twice": "first", "injected": "fast", "logo": "image/svg+xml", "dumped": "{\n \"src\": \"a\"\n}", "placed": "logged",
+	} {
+		s.want(tool, "{}", text)
+	}
+	mcpContains(t, s.ask("tools/list", "{}").line, `"title":"A title"`, `"description":"By position."`)
 	s.end()
 }
 

@@ -12,5 +12,5 @@ Each module imports only from the lines below its own:
     serving                gives jaigent the server's functions, and serves until it is stopped
     functions, hostedloop  what each framework makes of a function; serving on the server's own loop
     context, records       Context; mcp.types, Image and the errors
-    gaps                   what the stand-in lacks
+    gaps, mainblock        what the stand-in lacks; a module's `if __name__ == "__main__":`
 """

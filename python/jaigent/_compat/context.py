@@ -15,6 +15,9 @@ _LEVELS = {"notice": "info", "critical": "error", "alert": "error", "emergency":
 _LACKING = {"elicit", "elicit_url", "sample", "sample_step", "create_message", "list_roots", "get_state", "set_state"}
 _LACKING |= {"session_id", "get_prompt", "list_prompts", "list_resources", "enable_components", "disable_components"}
 
+#: What CurrentContext() returns. A parameter with this default is given the Context, whatever its hint.
+CURRENT = object()
+
 
 class _Partial:
     """An object of which the stand-in has only some attributes."""
@@ -51,6 +54,13 @@ class RequestContext(_Partial):
         self.session = context.session
 
 
+def _logging_at(level: str) -> Callable[..., Any]:
+    async def log(self: Context, message: object = None, *_: object, **options: object) -> None:
+        self._log(level, options.get("data", message))  # SDK 2 calls it data
+
+    return log
+
+
 class Context(_Partial):
     __jaigent_context__ = True
     client_id = None
@@ -71,17 +81,10 @@ class Context(_Partial):
         given = {"level": level, "message": options.get("data", message)} | dict(zip(order, values, strict=False))
         self._log(given["level"] or "info", given["message"])
 
-    async def debug(self, message: object, *_: object, **__: object) -> None:
-        self._log("debug", message)
-
-    async def info(self, message: object, *_: object, **__: object) -> None:
-        self._log("info", message)
-
-    async def warning(self, message: object, *_: object, **__: object) -> None:
-        self._log("warning", message)
-
-    async def error(self, message: object, *_: object, **__: object) -> None:
-        self._log("error", message)
+    debug = _logging_at("debug")
+    info = _logging_at("info")
+    warning = _logging_at("warning")
+    error = _logging_at("error")
 
     async def report_progress(self, progress: float, total: float | None = None, message: str | None = None) -> None:
         self._native.progress(progress, total, message or "")

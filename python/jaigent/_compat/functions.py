@@ -7,8 +7,8 @@ from __future__ import annotations
 
 import sys
 
-from jaigent._compat.context import Context, refuse_lacking_uses
-from jaigent._compat.records import TYPES, FrameworkError, Record, ToolResult, as_content
+from jaigent._compat.context import CURRENT, Context, refuse_lacking_uses
+from jaigent._compat.records import CONTENT_TYPES, TYPES, FrameworkError, Media, Record, ToolResult, as_content
 from jaigent._json import dumps
 from jaigent._offers import PromptOffer, ResourceOffer, part_of
 from jaigent._results import describe, plain
@@ -32,7 +32,8 @@ class Function(WholeSignature):
     """A function of a server. options are those of its decorator."""
 
     def __init__(self, server: Any, name: str, function: Callable[..., Any], options: dict[str, Any]) -> None:
-        self.server, self.options = server, options
+        self.server = server
+        self.options = options
         self.is_sdk: bool = server._dialect != "fastmcp"
         super().__init__(name, function, options["scope"])
         refuse_lacking_uses(layers(function)[-1], self.wants_context)
@@ -42,6 +43,8 @@ class Function(WholeSignature):
     def _add(self, compiler: HintCompiler, parameter: Parameter) -> None:
         if parameter.name in (self.options.get("exclude_args") or ()):
             return
+        if parameter.default is CURRENT:
+            parameter.hint = Context
         unhinted = parameter.hint is MISSING
         if unhinted:
             parameter.hint = object
@@ -147,14 +150,16 @@ class ToolFunction(Function):
 
     def finish(self, value: Any) -> Whole:
         if isinstance(value, (ToolResult, TYPES["CallToolResult"])):
-            pieces, structured, failed = self._pieces(value.content), _data(value.structured_content), value.is_error
+            pieces = self._pieces(value.content)
+            whole = {"structured": _data(value.structured_content), "is_error": bool(value.is_error)}
         else:
-            pieces, structured, failed = self._pieces(value), self._structured(value), False
-        whole = {"text": "\n".join(map(str, pieces)), "structured": structured, "is_error": bool(failed)}
+            pieces = self._pieces(value)
+            whole = {"structured": self._structured(value), "is_error": False}
+        whole["text"] = "\n".join(map(str, pieces))
         if len(pieces) != 1 or not isinstance(pieces[0], str):
             whole["parts"] = [part_of(piece) for piece in pieces]
         if not pieces:  # for the shell and a model, which read only the text
-            whole["text"] = "[]" if isinstance(value, (list, tuple)) else dumps(structured if value else None)
+            whole["text"] = "[]" if isinstance(value, (list, tuple)) else dumps(whole["structured"] if value else None)
         return whole
 
     def _pieces(self, value: Any) -> list[Content | str]:
@@ -172,11 +177,12 @@ class ToolFunction(Function):
             return {"result": _data(value)} if self._wraps else _data(value)
         if self.is_sdk or isinstance(value, (str, list, tuple)) or _holds_content([value]):
             return None
-        return data if isinstance(data := _data(value), dict) else None
+        data = _data(value)
+        return data if isinstance(data, dict) else None
 
 
 def _holds_content(items: Any) -> bool:
-    return any(hasattr(type(item), "to_data_uri") or (isinstance(item, Record) and item.tag) for item in items)
+    return any(isinstance(item, Media) or (isinstance(item, Record) and item.tag) for item in items)
 
 
 def _sdk_wraps(hint: Any) -> bool:
@@ -207,9 +213,7 @@ class PromptFunction(Function, PromptOffer):
         fields = vars(item) if isinstance(item, Record) else item
         is_message = isinstance(fields, dict) and "role" in fields
         role, content = (fields["role"], fields.get("content")) if is_message else ("user", item)
-        if isinstance(content, dict) and "type" in content:
-            for kind in TYPES["ContentBlock"].__args__:
-                if isinstance(content, dict) and kind.tag == content["type"]:
-                    content = kind(**content)
+        if isinstance(content, dict) and (kind := CONTENT_TYPES.get(str(content.get("type")))):
+            content = kind(**content)
         known = content if isinstance(content, str) else as_content(content)
         return role, self.json(content) if known is None else known

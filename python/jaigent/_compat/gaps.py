@@ -6,7 +6,7 @@ from jaigent.errors import ToolError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Collection
 
 #: The word for a feature, by a part of the names that belong to it.
 _FEATURES = {
@@ -29,13 +29,23 @@ _FEATURES = {
 
 
 class Gap(ToolError):
-    """It is no ImportError or AttributeError, on which a server might go on without its auth."""
+    """The use of something that the stand-in lacks.
+
+    It is not an ImportError or an AttributeError, which a server might catch and go on without its auth.
+    """
 
 
-#: Each one that was raised. A load fails for the first, even if the server caught it.
-raised: list[Gap] = []
-#: How to run this server on its own framework. script.py sets it.
+#: Each gap that has been raised, by its reason.
+_raised: dict[str, Gap] = {}
+#: Says how to run this server on its own framework. script.py sets it.
 remedy: Callable[[], str] = str
+#: Is told of each new gap once the server has loaded, since the server may catch it. serving.py sets it.
+notify: Callable[[str], None] | None = None
+
+
+def first() -> Gap | None:
+    """Return the first gap. It fails a load even if the server caught it."""
+    return next(iter(_raised.values()), None)
 
 
 def lacking(name: str) -> Gap:
@@ -47,13 +57,14 @@ def lacking(name: str) -> Gap:
 
 def refusal(reason: str) -> Gap:
     gap = Gap(f"{reason}; {remedy()}")
-    raised[1:] = []
-    raised.append(gap)
+    if notify and reason not in _raised:
+        notify(str(gap))
+    _raised.setdefault(reason, gap)
     return gap
 
 
-def refuse_options(owner: str, options: dict[str, object], harmless: str) -> None:
+def refuse_options(owner: str, options: dict[str, object], harmless: Collection[str] = ()) -> None:
     """Refuse each option that is set, but for those named in harmless."""
     for name, value in options.items():
-        if value and name not in harmless.split():
+        if value and name not in harmless:
             raise lacking(f"{owner}({name}=)")

@@ -6,7 +6,7 @@ import sys
 from _frozen_importlib import ModuleSpec
 
 from jaigent._compat import gaps, records
-from jaigent._compat.context import Context, RequestContext, ServerSession
+from jaigent._compat.context import CURRENT, Context, RequestContext, ServerSession
 from jaigent._compat.records import ERRORS, TYPES, McpError
 from jaigent._compat.server import FastMCP, SDK1Server, SDK2Server
 from jaigent._compat.serving import Session
@@ -40,7 +40,7 @@ def _contents() -> dict[str, dict[str, Any]]:
         "fastmcp.server.server": fastmcp,
         "fastmcp.server.context": {"Context": Context},
         "fastmcp.server.dependencies": {"get_context": lambda: Session.active.context()},
-        "fastmcp.dependencies": {"CurrentContext": lambda: None},
+        "fastmcp.dependencies": {"CurrentContext": lambda: CURRENT},
         "fastmcp.exceptions": ERRORS,
         "fastmcp.prompts": prompts,
         "fastmcp.prompts.prompt": prompts,

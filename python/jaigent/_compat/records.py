@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 
 from jaigent import _content
-from jaigent._json import dumps
 from jaigent._results import plain
 
 TYPE_CHECKING = False
@@ -67,8 +66,10 @@ class Record:
 
         return {_camel(key): dump(value) for key, value in vars(self).items() if value is not None or not exclude_none}
 
-    def model_dump_json(self, **options: Any) -> str:
-        return dumps(self.model_dump(**options), plain)
+    def model_dump_json(self, *, indent: int | None = None, **options: Any) -> str:
+        import json
+
+        return json.dumps(plain(self.model_dump(**options)), indent=indent, ensure_ascii=False)
 
 
 def _record(name: str, required: str, optional: str = "annotations meta", tag: str = "") -> Any:
@@ -96,6 +97,8 @@ _RECORDS = (
     _record("Prompt", "name", f"arguments {_LISTED}"),
     _record("PromptArgument", "name", "description required"),
 )
+#: The kinds of content, by their field "type".
+CONTENT_TYPES = {kind.tag: kind for kind in _RECORDS if kind.tag}
 #: What mcp.types holds.
 TYPES: dict[str, Any] = {kind.__name__: kind for kind in _RECORDS}
 TYPES["ContentBlock"] = TYPES["Content"] = _RECORDS[0] | _RECORDS[1] | _RECORDS[2] | _RECORDS[3] | _RECORDS[4]
@@ -130,7 +133,12 @@ class AssistantMessage(Message):
     default_role = "assistant"
 
 
-class _Media:
+_SUBTYPES = {"jpg": "jpeg", "svg": "svg+xml", "tif": "tiff", "mp3": "mpeg", "m4a": "mp4"}
+
+
+class Media:
+    """The frameworks' Image or Audio."""
+
     kind = usual_format = ""
 
     def __init__(
@@ -139,11 +147,9 @@ class _Media:
         if (path is None) == (data is None):
             raise ValueError(f"give this {self.kind} either a path or data")
         self.path, self.data = path, data
-        if format:
-            self._mime_type = f"{self.kind}/{format.lower()}"
-        else:
-            suffix = os.path.splitext(path)[1][1:].lower() if path else self.usual_format
-            self._mime_type = f"{self.kind}/" + {"jpg": "jpeg", "mp3": "mpeg", "m4a": "mp4"}.get(suffix, suffix)
+        suffix = os.path.splitext(path)[1][1:].lower() if path else self.usual_format
+        subtype = format.lower() if format else _SUBTYPES.get(suffix, suffix)
+        self._mime_type = f"{self.kind}/{subtype}"
 
     def native(self) -> _content.Content:
         kind = _content.Image if self.kind == "image" else _content.Audio
@@ -156,19 +162,19 @@ class _Media:
         return f"data:{self._mime_type};base64,{self._as_record().data}"
 
 
-class Image(_Media):
+class Image(Media):
     kind, usual_format = "image", "png"
-    to_image_content = _Media._as_record
+    to_image_content = Media._as_record
 
 
-class Audio(_Media):
+class Audio(Media):
     kind, usual_format = "audio", "wav"
-    to_audio_content = _Media._as_record
+    to_audio_content = Media._as_record
 
 
 def as_content(value: Any) -> _content.Content | str | None:
     """Return what a value stands for in jaigent, or None if it is data."""
-    if isinstance(value, _Media):
+    if isinstance(value, Media):
         return value.native()
     if not isinstance(value, Record) or not value.tag:
         return None

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-from jaigent._compat import gaps, modules
+from jaigent._compat import gaps, mainblock, modules
 from jaigent._compat.serving import Session
 from jaigent._host import finder
 from jaigent._host.call import Call, current
@@ -30,11 +30,13 @@ def run(plugin: Plugin, load: bytes) -> None:
     name = os.path.basename(source.package or source.entry[: -len(".py")])
     call = Call(int(load.split(b" ", 2)[1]), b"load", "-", source)
     call.holds_thread = True
-    session = Session.active = Session(plugin, call, name)
+    session = Session(plugin, call, name)
+    Session.active = session
     gaps.remedy = lambda: _remedy(source, name)
     sys.argv[:] = [source.entry, *(source.spec["args"] or ())]
-    if source.package and not os.path.exists(f"{source.package}/{name}.py"):  # which would take the folder's name
-        source.paths.append(source.package)  # as for a script, its neighbours are top-level modules
+    # As for a script, the files of a folder are top-level modules, unless one of them would hide the folder itself.
+    if source.package and not os.path.exists(f"{source.package}/{name}.py"):
+        source.paths.append(source.package)
     sys.meta_path.insert(0, modules.Finder())
     finder.after_import("asyncio.unix_events", _leave_signals_alone)
     current.set(call)
@@ -56,12 +58,12 @@ def run(plugin: Plugin, load: bytes) -> None:
 
 def _start(session: Session, module: ModuleType) -> None:
     if not session.load.ended and _may_be_server(module):
-        _run_main_blocks(module)
+        mainblock.run(module)
         _run_starters(session, module)
     if session.load.ended:
         return
-    if gaps.raised:
-        raise gaps.raised[0]
+    if gap := gaps.first():
+        raise gap
     if session.servers:
         session.serve(_choose(session.servers, module))
 
@@ -70,50 +72,24 @@ def _may_be_server(module: ModuleType) -> bool:
     """Keep the main block of an ordinary plugin, or of a stray script, from being run."""
     if "register" in vars(module) or any(f"jaigent.{name}" in sys.modules for name in ("_typed.decorator", "_hooks")):
         return False
-    text = _text(module).lower()
+    text = mainblock.source_of(module).lower()
     is_launcher = b"def " not in text
     return is_launcher or b"mcp" in text or hasattr(module, "__path__") or any(map(sys.modules.get, modules.PACKAGES))
 
 
-def _text(module: ModuleType) -> bytes:
-    with open(str(module.__file__), "rb") as file:
-        return file.read()
-
-
-def _run_main_blocks(module: ModuleType) -> None:
-    """Run what is under `if __name__ == "__main__":`. The module keeps its name, which its classes rely on."""
-    if b"__main__" not in (text := _text(module)):
-        return
-    import _ast
-
-    path = str(module.__file__)
-    tree: Any = compile(text, path, "exec", _ast.PyCF_ONLY_AST, dont_inherit=True)
-    blocks: list[Any] = []
-    for node in tree.body:
-        if isinstance(node, _ast.ImportFrom) and node.module == "__future__":
-            blocks.append(node)
-        elif isinstance(node, _ast.If) and isinstance(test := node.test, _ast.Compare):
-            sides = {
-                getattr(side, "id", None) or getattr(side, "value", None) for side in (test.left, *test.comparators)
-            }
-            if sides == {"__name__", "__main__"} and isinstance(test.ops[0], _ast.Eq):
-                blocks += node.body
-    tree.body = blocks
-    exec(compile(tree, path, "exec", dont_inherit=True), vars(module))
-
-
 def _run_starters(session: Session, entry: ModuleType) -> None:
     """Try a folder's other modules, and then a main function, as a console script would call it."""
-    tried, package = [entry], session.plugin.source.package
+    tried = [entry]
+    package = session.plugin.source.package
     for name in _STARTERS if package else ():
         if not session.load.ended and os.path.isfile(f"{package}/{name}.py"):
             tried.append(__import__(f"{entry.__name__}.{name}", fromlist=["__name__"]))
             if not session.load.ended:
-                _run_main_blocks(tried[-1])
+                mainblock.run(tried[-1])
     offered = [function for server in session.servers for function, _ in server._functions.values()]
     for module in tried:
         main = vars(module).get("main")
-        has_run = b"__main__" in _text(module)
+        has_run = b"__main__" in mainblock.source_of(module)
         if callable(main) and main not in offered and not has_run and not session.load.ended:
             if package or session.servers:
                 _call_main(main)
@@ -121,7 +97,8 @@ def _run_starters(session: Session, entry: ModuleType) -> None:
 
 
 def _call_main(main: Any) -> None:
-    if hasattr(outcome := main(), "__await__"):
+    outcome = main()
+    if hasattr(outcome, "__await__"):
         import asyncio
 
         asyncio.run(outcome)
@@ -144,13 +121,22 @@ def _explained(error: BaseException) -> BaseException:
 
 
 def _remedy(source: Source, name: str) -> str:
+    import re
     import shlex
 
     command = [sys.executable, source.entry]
+    with open(source.entry, "rb") as file:
+        if re.search(rb"(?m)^# *dependencies *=", file.read()):
+            command = [
+                "uv",
+                "run",
+                "--script",
+                source.entry,
+            ]  # jaigent removes the environment of a plugin that is gone
     for starter in reversed(_STARTERS if source.package else ()):
         if os.path.isfile(f"{source.package}/{starter}.py"):
             command = ["env", f"PYTHONPATH={source.folder}", sys.executable, "-m", f"{name}.{starter}"]
-    words = ["jaigent", "servers", "add", name, "--", *command, *sys.argv[1:]]
+    words = ["jaigent", "servers", "add", name, "--", *command, *(source.spec["args"] or ())]
     return f"to run it on its own framework: {shlex.join(words)}"
 
 

@@ -6,7 +6,7 @@ import sys
 
 from jaigent._compat import gaps
 from jaigent._compat.functions import ToolFunction
-from jaigent._compat.records import TYPES, Record
+from jaigent._compat.records import ERRORS, TYPES, Record
 from jaigent._compat.serving import Session
 from jaigent._typed.parameters import name_of
 
@@ -28,7 +28,7 @@ _OPTIONS = {
     "resource": f"{_SHOWN} annotations mime_type",
     "prompt": _SHOWN,
 }
-#: How the frameworks' attributes that are lacking start or end. hasattr must not just say no to these.
+#: The starts and ends of the frameworks' attributes that the stand-in lacks. Even hasattr of one is a gap.
 _LACKING = ("middleware", "mount", "import_server", "auth", "_app", "_manager", "_mcp_server", "provider", "transform")
 _LACKING_VERBS = ("add_", "remove_", "list_", "get_", "call_", "read_", "render_", "enable", "disable", "completion")
 #: What a server could replace in order to stand between clients and its functions. The stand-in would not use it.
@@ -60,7 +60,7 @@ class Server:
         self._functions: dict[tuple[str, str], tuple[Callable[..., Any], dict[str, Any]]] = {}
         self._routes: list[str] = []
         tools = options.pop("tools", None) or ()
-        gaps.refuse_options(type(self).__name__, options, _SETTINGS)
+        gaps.refuse_options(type(self).__name__, options, _SETTINGS.split())
         usual = {"host": "127.0.0.1", "port": 8000, "log_level": "INFO", "streamable_http_path": "/mcp"}
         self.settings = Record(**dict.fromkeys(_SETTINGS.split()) | usual | options)
         self.version = options.get("version")
@@ -72,8 +72,9 @@ class Server:
         return cls
 
     def __init_subclass__(cls) -> None:
-        if replaced := _INTERCEPTING.intersection(vars(cls)):
-            raise gaps.lacking(f"its own {cls.__mro__[1].__name__}.{min(replaced)}")
+        own_classes = cls.__mro__[: cls.__mro__.index(Server)]  # with its mixins
+        if replaced := _INTERCEPTING.intersection(name for own in own_classes for name in vars(own)):
+            raise gaps.lacking(f"its own {own_classes[-1].__name__}.{min(replaced)}")
 
     def __setattr__(self, name: str, value: object) -> None:
         if value and name in _INTERCEPTING:
@@ -88,7 +89,7 @@ class Server:
 
     def _decorate(self, kind: str, first: Any, options: dict[str, Any], uri: str = "") -> Any:
         """Add first if it is the function, and else return the decorator; first is then the name."""
-        gaps.refuse_options(kind, options, _OPTIONS[kind])
+        gaps.refuse_options(kind, options, _OPTIONS[kind].split())
         caller = sys._getframe(2)
         scope = {} if caller.f_locals is caller.f_globals else dict(caller.f_locals)
 
@@ -96,8 +97,8 @@ class Server:
             name = options.get("name") or (first if isinstance(first, str) else name_of(function))
             added = function, options | {"name": name, "scope": scope}
             key = kind, uri or name
-            if options.get("enabled") is False or (key in self._functions and self._dialect != "fastmcp"):
-                return function  # the SDK keeps the first of a name, and FastMCP the last
+            if options.get("enabled") is False or (key in self._functions and not self._replaces(key, options)):
+                return function
             self._functions[key] = added
             if Session.active.server is self:
                 Session.active.add(self, *key, *added)
@@ -105,16 +106,29 @@ class Server:
 
         return add(first) if callable(first) else add
 
-    def tool(self, name_or_fn: Any = None, **options: Any) -> Any:
-        return self._decorate("tool", name_or_fn, options)
+    def _replaces(self, key: tuple[str, str], options: dict[str, Any]) -> bool:
+        """Say whether a second function of a name takes the place of the first."""
+        if self._dialect != "fastmcp":
+            return False
+        kind, name = key
+        if options.get("version") != self._functions[key][1].get("version"):
+            raise gaps.lacking(f"several versions of {kind} {name!r}")
+        choice = self.settings.on_duplicate or getattr(self.settings, f"on_duplicate_{kind}s")
+        if choice == "error":
+            raise ValueError(f"{kind} {name!r} is added twice, and on_duplicate is 'error'")
+        return bool(choice != "ignore")
 
-    def add_tool(self, fn: Any, name: str | None = None, **options: Any) -> Any:
-        return self._decorate("tool", fn, options | {"name": name})
+    def tool(self, name_or_fn: Any = None, *more: Any, **options: Any) -> Any:
+        return self._decorate("tool", name_or_fn, _by_name(more) | options)
+
+    def add_tool(self, fn: Any, name: str | None = None, *more: Any, **options: Any) -> Any:
+        return self._decorate("tool", fn, _by_name(more) | options | {"name": name})
 
     def remove_tool(self, name: str) -> None:
         if Session.active.server is self:
             raise gaps.lacking("remove_tool() while it is serving")
-        del self._functions["tool", name]
+        if self._functions.pop(("tool", name), None) is None:
+            raise ERRORS["NotFoundError" if self._dialect == "fastmcp" else "ToolError"](f"there is no tool {name!r}")
 
     async def list_tools(self) -> list[Record]:
         tools = []
@@ -128,8 +142,8 @@ class Server:
     def resource(self, uri: object, **options: Any) -> Any:
         return self._decorate("resource", None, options, str(uri))
 
-    def prompt(self, name_or_fn: Any = None, **options: Any) -> Any:
-        return self._decorate("prompt", name_or_fn, options)
+    def prompt(self, name_or_fn: Any = None, *more: Any, **options: Any) -> Any:
+        return self._decorate("prompt", name_or_fn, _by_name(more) | options)
 
     def custom_route(self, path: str, *_: object, **__: object) -> Callable[[object], object]:
         self._routes.append(path)
@@ -140,14 +154,19 @@ class Server:
 
     def run(self, *_: object, **options: object) -> None:
         """Serve through jaigent, whatever the transport."""
-        gaps.refuse_options("run", {"middleware": options.get("middleware")}, "")
+        gaps.refuse_options("run", {"middleware": options.get("middleware")})
         Session.active.serve(self)
 
     async def run_async(self, *_: object, **options: object) -> None:
-        gaps.refuse_options("run_async", {"middleware": options.get("middleware")}, "")
+        gaps.refuse_options("run_async", {"middleware": options.get("middleware")})
         await Session.active.serve_async(self)
 
     run_stdio_async = run_sse_async = run_http_async = run_streamable_http_async = run_async
+
+
+def _by_name(values: tuple[Any, ...]) -> dict[str, Any]:
+    """Name the options that the SDK also takes by position, after the name."""
+    return dict(zip(("title", "description", "annotations")[: len(values)], values, strict=True))
 
 
 FastMCP = type("FastMCP", (Server,), {"_dialect": "fastmcp"})

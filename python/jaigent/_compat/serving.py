@@ -54,7 +54,7 @@ class Session:
 
     def fail(self, error: BaseException) -> None:
         """End the load with an error. The first gap comes before whatever it led to."""
-        self.load.end(self.load.failure(gaps.raised[0] if gaps.raised else error))
+        self.load.end(self.load.failure(gaps.first() or error))
 
     def serve(self, server: Any) -> None:
         self._take(server)
@@ -86,18 +86,19 @@ class Session:
             self.fail(error)
             raise SystemExit(1) from None
         self.server = server
+        gaps.notify = self.notify
         current.set(None)
         self.plugin.finish()
         self.load.end(self.load.success(None))
 
     def _register(self, server: Any) -> None:
-        if gaps.raised:
-            raise gaps.raised[0]
+        if gap := gaps.first():
+            raise gap
         if not server._functions:
             raise gaps.refusal("its server has no tool, resource or prompt when it starts")
         # A name that needs no change must not lose its place to one that was changed.
-        for (kind, key), added in sorted(server._functions.items(), key=lambda item: _valid(item[0][1]) != item[0][1]):
-            self.add(server, kind, key, *added)
+        for kind, key in sorted(server._functions, key=lambda pair: _valid(pair[1]) != pair[1]):
+            self.add(server, kind, key, *server._functions[kind, key])
         if server._lifespan:
             self.plugin.set_lifespan(lambda: server._lifespan(server))
         if server.instructions:
@@ -113,24 +114,25 @@ class Session:
         options = options | {"needs_loop": not on_threads and "asyncio" in sys.modules}
         concurrent = bool(on_threads or starts_async(function))
         description = options.get("description") or "\n".join(dedent(docstring_of(function))).strip()
-        registry = self.plugin.registry
         try:
             if kind == "tool":
-                self._add_tool(ToolFunction(server, key, function, options), description, concurrent=concurrent)
-                return
-            offer = (ResourceFunction if kind == "resource" else PromptFunction)(
-                server, options["name"], function, options
-            )
-            if kind == "resource":
-                offer.uri, offer.mime_type = key, options.get("mime_type") or "text/plain"
-            title = options.get("title")
-            registry.register(
-                offer.listed(offer.name, description, registry._tools, title=title, concurrent=concurrent)
-            )
+                self._add_tool(ToolFunction(server, key, function, options), description or key, concurrent=concurrent)
+            elif kind == "prompt":
+                self._add_offer(PromptFunction(server, key, function, options), description, concurrent=concurrent)
+            else:
+                resource = ResourceFunction(server, options["name"], function, options)
+                resource.uri = key
+                resource.mime_type = options.get("mime_type") or "text/plain"
+                self._add_offer(resource, description, concurrent=concurrent)
         except gaps.Gap:
             raise
         except ToolError as error:
             raise gaps.refusal(str(error)) from None
+
+    def _add_offer(self, offer: ResourceFunction | PromptFunction, description: str, *, concurrent: bool) -> None:
+        registry = self.plugin.registry
+        title = offer.options.get("title")
+        registry.register(offer.listed(offer.name, description, registry._tools, title=title, concurrent=concurrent))
 
     def _add_tool(self, function: ToolFunction, description: str, *, concurrent: bool) -> None:
         given = function.options.get("annotations") or {}
@@ -149,7 +151,7 @@ class Session:
         prefixed = _valid(f"{self.name}_{wanted}")
         for name in (_valid(wanted), prefixed, *(f"{prefixed[: _MAX_NAME - 3]}_{n}" for n in range(2, 100))):
             try:
-                self.plugin.registry.register(function.as_tool(name, description or wanted, **options))
+                self.plugin.registry.register(function.as_tool(name, description, **options))
             except ToolError as error:
                 if "is already registered" not in str(error):
                     raise
