@@ -77,7 +77,7 @@ func (h *Host) Servers() []Server {
 // starts the servers that are added.
 func (h *Host) StartServers(ctx context.Context) error {
 	h.servers.Start(ctx, h.mayStart)
-	h.servers.ToolsChanged() // the caller is about to look
+	h.servers.ToolsChanged() // clears the flag, since the caller will list the tools now
 	h.noticeUnmatched()
 	return ctx.Err()
 }

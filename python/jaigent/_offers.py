@@ -9,7 +9,7 @@ from jaigent._content import Content, Resource
 from jaigent._json import dumps
 from jaigent._results import plain
 from jaigent._tool import Tool, markable, marked_while_loading
-from jaigent._typed.parameters import name_of, receiver_of
+from jaigent._typed.parameters import locals_of, name_of, receiver_of
 from jaigent._typed.whole import WholeSignature
 from jaigent.errors import ToolError
 
@@ -86,7 +86,7 @@ class Mark:
     def __init__(self, kind: type[Offer], uri: str, mime_type: str | None, **options: Any) -> None:
         caller = sys._getframe(2)
         self._in_plugin = str(caller.f_globals.get("__name__")).startswith(("jaigent_plugin_", "jaigent_helpers_"))
-        self._scope = {} if caller.f_locals is caller.f_globals else dict(caller.f_locals)
+        self._scope = locals_of(caller)
         self._kind, self._uri, self._mime_type, self._options = kind, uri, mime_type, options
 
     def __call__(self, function: Any) -> Any:

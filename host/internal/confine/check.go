@@ -1,13 +1,13 @@
 package confine
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"jaigent/host/x/realpath"
 )
 
 // maxSearched bounds the entries of a writable folder that are searched for
@@ -153,30 +153,10 @@ func (g Grant) short(path string) string {
 	return path
 }
 
-// realPath follows the links in path, also those to what does not exist yet.
+// realPath follows the links in an absolute path, also those to what does not exist yet.
 func realPath(path string) string {
-	path = filepath.Clean(path)
-	resolved, err := filepath.EvalSymlinks(path)
-	if err == nil {
-		return resolved
-	}
-	if !errors.Is(err, fs.ErrNotExist) || path == filepath.Dir(path) {
-		return path // the launcher opens no path that has a link left in it
-	}
-	dir := realPath(filepath.Dir(path))
-	path = filepath.Join(dir, filepath.Base(path))
-	target, err := os.Readlink(path)
-	if err != nil {
-		return path
-	}
-	if !filepath.IsAbs(target) {
-		target = filepath.Join(dir, target)
-	}
-	// One step only, as cleaning a target can make a loop of it.
-	if resolved, err := filepath.EvalSymlinks(filepath.Dir(target)); err == nil {
-		return filepath.Join(resolved, filepath.Base(target))
-	}
-	return target
+	resolved, _, _ := realpath.Resolve(filepath.Clean(path)) // a loop leaves a link, which the launcher does not open
+	return resolved
 }
 
 // within reports whether path is dir or lies below it.

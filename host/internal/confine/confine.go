@@ -47,10 +47,10 @@ type Place struct {
 	What string // completes "it is ...", as in "in jaigent's cache"
 }
 
-// ErrUnsupported is wrapped by the errors that say why nothing can be enforced.
-var ErrUnsupported = errors.New("this system cannot confine a plugin")
+// errUnsupported is wrapped by the errors that say why nothing can be enforced.
+var errUnsupported = errors.New("this system cannot confine a plugin")
 
-var errTooOld = fmt.Errorf("%w: its Landlock is too old; it needs Linux 5.19", ErrUnsupported)
+var errTooOld = fmt.Errorf("%w: its Landlock is too old; it needs Linux 5.19", errUnsupported)
 
 // The Landlock levels at which the kernel gained something that is used here.
 const (

@@ -19,8 +19,8 @@ const (
 	// launcherName is the launcher's argv[0].
 	launcherName = "jaigent-confine"
 	// envPrefix hides the child's variables from the launcher, which is not yet
-	// confined and must not obey one such as LD_PRELOAD. With no HOME it also
-	// makes no head start on CPython.
+	// confined and must not obey one such as LD_PRELOAD. Without HOME, it also
+	// does not begin to load CPython early.
 	envPrefix = "CONFINED_"
 )
 

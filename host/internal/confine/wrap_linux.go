@@ -24,14 +24,14 @@ import (
 func Kernel() Support {
 	level, err := landlockLevel()
 	if err != nil {
-		return Support{Err: fmt.Errorf("%w: Landlock is missing or turned off (%w); it needs Linux 5.19 with landlock in the lsm boot option", ErrUnsupported, err)}
+		return Support{Err: fmt.Errorf("%w: Landlock is missing or turned off (%w); it needs Linux 5.19 with landlock in the lsm boot option", errUnsupported, err)}
 	}
 	if level < levelMinimum {
 		return Support{level, errTooOld}
 	}
-	// A kernel that has filters finds fault with the missing program.
+	// A kernel that has seccomp filters answers EFAULT, since no filter is given.
 	if err := unix.Prctl(unix.PR_SET_SECCOMP, unix.SECCOMP_MODE_FILTER, 0, 0, 0); !errors.Is(err, unix.EFAULT) {
-		return Support{level, fmt.Errorf("%w: seccomp filters are not available", ErrUnsupported)}
+		return Support{level, fmt.Errorf("%w: seccomp filters are not available", errUnsupported)}
 	}
 	return Support{Level: level}
 }
@@ -103,7 +103,7 @@ func detach(cmd *exec.Cmd) {
 	}
 }
 
-// makeWritable makes the missing folders. A name like a file's is not guessed at.
+// makeWritable makes the missing folders. It refuses a name with an extension, which may mean a file.
 func makeWritable(paths []string) error {
 	for _, path := range paths {
 		if fspath.Exists(path) {

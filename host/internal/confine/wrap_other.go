@@ -9,8 +9,8 @@ import (
 
 // Kernel reports that nothing can be enforced on this system.
 func Kernel() Support {
-	return Support{Err: fmt.Errorf("%w: that needs Linux on amd64 or arm64", ErrUnsupported)}
+	return Support{Err: fmt.Errorf("%w: that needs Linux on amd64 or arm64", errUnsupported)}
 }
 
-// Wrap returns an error that wraps [ErrUnsupported].
+// Wrap returns an error that wraps errUnsupported.
 func (g Grant) Wrap(*exec.Cmd) error { return Kernel().Err }

@@ -155,8 +155,8 @@ func (c *connection) explain(ctx context.Context, err error) error {
 	return errors.New(text)
 }
 
-// alive reports whether a call has a chance. An HTTP server that was restarted
-// has forgotten the session, which a ping finds out without spending the call.
+// alive reports whether the session still stands. An HTTP server that was restarted
+// has forgotten it. A ping finds that out, since a call may not be sent twice.
 func (c *connection) alive(ctx context.Context) bool {
 	if wait.IsClosed(c.ended) || c.process != nil && wait.IsClosed(c.process.exited) {
 		return false
@@ -171,7 +171,7 @@ func (c *connection) alive(ctx context.Context) bool {
 	return err == nil || ctx.Err() != nil || answer != nil && answer.Code == jsonrpc.CodeMethodNotFound
 }
 
-// list returns every page of the server's tools.
+// list returns every page of the server's tools, as quoteTool has left them.
 func (c *connection) list(ctx context.Context) ([]*mcp.Tool, error) {
 	c.listChanged.Store(false)
 	tools, err := wait.For(ctx, func() (tools []*mcp.Tool, err error) {
@@ -179,7 +179,8 @@ func (c *connection) list(ctx context.Context) ([]*mcp.Tool, error) {
 			if err != nil {
 				return nil, err
 			}
-			if tools = append(tools, tool); len(tools) > maxTools {
+			tools = append(tools, tool)
+			if len(tools) > maxTools {
 				return nil, errTooManyTools
 			}
 		}
@@ -216,30 +217,6 @@ func (c *connection) call(ctx context.Context, params *mcp.CallToolParams) (*mcp
 		c.lastCancelled.Store(new(time.Now()))
 	}
 	return nil, err
-}
-
-// A progressRelay reports a call's progress, and nothing once the call is over.
-type progressRelay struct {
-	mu     sync.Mutex
-	report func(done, total float64, message string)
-}
-
-func (r *progressRelay) stop() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.report = func(float64, float64, string) {}
-}
-
-func (c *connection) progress(params *mcp.ProgressNotificationParams) {
-	if params == nil {
-		return
-	}
-	found, _ := c.observers.Load(fmt.Sprint(params.ProgressToken))
-	if relay, ok := found.(*progressRelay); ok {
-		relay.mu.Lock()
-		defer relay.mu.Unlock()
-		relay.report(params.Progress, params.Total, params.Message)
-	}
 }
 
 // close ends the session and the process. With hurry, the process is not given

@@ -1,7 +1,7 @@
 // Package mcpclient makes other MCP servers a source of tools.
 //
-// [Find] reads the mcp.json files and decides which entries may start; [Add],
-// [Remove] and [Trust] change them. A [Set] runs the servers for one registry.
+// The mcp.json files have an entry for each server; [Add], [Remove] and [Trust]
+// change them. A [Set] runs the servers that may start, for one registry.
 // It reads and starts nothing until [Set.Start] asks for the servers or
 // [Set.Provide] for one of their tools.
 //

@@ -118,7 +118,8 @@ func Add(cfg Config, project bool, name string, e Entry) (file string, err error
 		if servers[name] != nil {
 			return exists(files[0])
 		}
-		if servers[name], err = jsontext.Marshal(e); err != nil || !project {
+		servers[name], err = jsontext.Marshal(e)
+		if err != nil || !project {
 			return err
 		}
 		return recordTrust(cfg, name, e.digest())
@@ -130,7 +131,7 @@ func Add(cfg Config, project bool, name string, e Entry) (file string, err error
 // returns the file that had it.
 func Remove(cfg Config, userOnly bool, name string) (file string, err error) {
 	cfg.Enabled = true // so that a broken file is reported
-	info, err := lookup(slices.DeleteFunc(Find(cfg), func(info Info) bool { return userOnly && info.Project }), name)
+	info, err := lookup(slices.DeleteFunc(find(cfg), func(info Info) bool { return userOnly && info.Project }), name)
 	if err != nil {
 		return "", err
 	}

@@ -35,8 +35,8 @@ type Info struct {
 	Tools      []string
 }
 
-// Find lists the entries by name. Those with no Status may start.
-func Find(cfg Config) []Info {
+// find lists the entries by name. Those with no Status may start.
+func find(cfg Config) []Info {
 	var all []Info
 	for _, file := range cfg.files() {
 		all = append(all, readEntries(cfg, file)...)
@@ -142,7 +142,7 @@ func (cfg Config) isSelf(e Entry) bool {
 // Programs returns the paths of the commands and scripts that start unasked.
 func Programs(cfg Config) (paths []string) {
 	cfg.Enabled = true // a later run may have them on
-	for _, info := range Find(cfg) {
+	for _, info := range find(cfg) {
 		if info.Status != "" && info.Status != Shadowed || info.Command == "" {
 			continue
 		}
@@ -161,7 +161,7 @@ func Programs(cfg Config) (paths []string) {
 	return paths
 }
 
-// Stamp changes whenever a file that Find reads does.
+// Stamp changes whenever a file that find reads does.
 func Stamp(cfg Config) string {
 	var stamp strings.Builder
 	for _, file := range append(cfg.files(), cfg.TrustFile) {

@@ -55,7 +55,8 @@ func startProcess(l launch, logger hclog.Logger, noise func(line string)) (*proc
 		return nil, fmt.Errorf(`its "cwd", %s, is not a folder`, l.Cwd)
 	}
 	cmd := exec.Command(program, l.Args...)
-	cmd.Dir, cmd.Env, cmd.SysProcAttr = l.Cwd, l.environ(), &syscall.SysProcAttr{Setsid: true}
+	cmd.Dir, cmd.Env = l.Cwd, l.environ()
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	stdin, inErr := cmd.StdinPipe()
 	stdout, outErr := cmd.StdoutPipe()
 	stderr, errErr := cmd.StderrPipe()
@@ -94,7 +95,8 @@ func startProcess(l launch, logger hclog.Logger, noise func(line string)) (*proc
 func startWatchdog(group int, logger hclog.Logger) (dismiss func()) {
 	const script = `read line; kill -s TERM -- "-$1" && sleep 1 && kill -s KILL -- "-$1"`
 	cmd := exec.Command("/bin/sh", "-c", script, "jaigent-watchdog", strconv.Itoa(group))
-	cmd.Dir, cmd.Env, cmd.SysProcAttr = "/", []string{"PATH=/usr/bin:/bin"}, &syscall.SysProcAttr{Setsid: true}
+	cmd.Dir, cmd.Env = "/", []string{"PATH=/usr/bin:/bin"}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	_, err := cmd.StdinPipe() // cmd keeps it open until Wait, or until jaigent dies
 	if err == nil {
 		err = cmd.Start()
@@ -117,7 +119,8 @@ func copyMessages(to io.Writer, from io.Reader, noise func(line string)) error {
 	reported := false
 	for lines.Scan() {
 		line := bytes.TrimSpace(lines.Bytes())
-		other, message := line, line[max(bytes.IndexByte(line, '{'), 0):] // a print may have left its line open
+		other := line
+		message := line[max(bytes.IndexByte(line, '{'), 0):] // it may follow a print that had no newline
 		if _, err := jsonrpc.DecodeMessage(message); err == nil {
 			other = line[:len(line)-len(message)]
 			if _, err := fmt.Fprintf(to, "%s\n", quoteResult(message)); err != nil {
@@ -175,11 +178,7 @@ func (p *process) signal(sig syscall.Signal) { _ = syscall.Kill(-p.cmd.Process.P
 // SIGTERM, then with SIGKILL. With hurry it does not wait for the first.
 func (p *process) stop(hurry bool) {
 	p.stdin.Close()
-	patience := gracePeriod
-	if hurry {
-		patience = 0
-	}
-	if !wait.IsClosed(p.exited) && !closesWithin(p.exited, patience) {
+	if !wait.IsClosed(p.exited) && (hurry || !closesWithin(p.exited, gracePeriod)) {
 		p.signal(syscall.SIGTERM)
 		if !closesWithin(p.exited, gracePeriod) {
 			p.signal(syscall.SIGKILL)
@@ -187,4 +186,13 @@ func (p *process) stop(hurry bool) {
 	}
 	p.messages.Close()
 	<-p.exited
+}
+
+func closesWithin(done <-chan struct{}, limit time.Duration) bool {
+	select {
+	case <-done:
+		return true
+	case <-time.After(limit):
+		return false
+	}
 }

@@ -112,10 +112,10 @@ func (s *server) latest() *attempt {
 }
 
 // start begins the first attempt, or another if the last failed more than
-// patience ago. It returns the attempt to wait for.
-func (s *server) start(patience time.Duration, after <-chan struct{}) *attempt {
+// retryAfter ago. It returns the attempt to wait for.
+func (s *server) start(retryAfter time.Duration, after <-chan struct{}) *attempt {
 	a := s.latest()
-	if a == nil || wait.IsClosed(a.done) && a.err != nil && time.Since(a.ended) >= patience {
+	if a == nil || wait.IsClosed(a.done) && a.err != nil && time.Since(a.ended) >= retryAfter {
 		return s.restart(a, after)
 	}
 	return a
@@ -203,7 +203,8 @@ func (s *server) register(tools []*mcp.Tool) {
 	if err := batch.Commit(); err != nil {
 		names, problems = s.tools, []string{err.Error()}
 	}
-	before, skipped := s.skipped, ""
+	before := s.skipped
+	var skipped string
 	if len(problems) > 0 {
 		skipped = fmt.Sprintf("skipped %d of its %d tools: %s", len(tools)-len(names), len(tools), clip.Brief(strings.Join(problems, " | "), 600))
 	}

@@ -43,7 +43,7 @@ func NewSet(cfg Config, tools *registry.Registry) *Set {
 // may no longer run. It needs the lock.
 func (s *Set) refresh() {
 	old := s.servers
-	s.read, s.infos, s.servers = true, Find(s.cfg), map[string]*server{}
+	s.read, s.infos, s.servers = true, find(s.cfg), map[string]*server{}
 	for _, info := range s.infos {
 		if info.Status != "" {
 			continue
@@ -119,7 +119,9 @@ func (s *Set) Start(ctx context.Context, wanted func(Info) bool) {
 			continue
 		}
 		a := m.server.start(0, previous)
-		started, attempts, previous = append(started, m), append(attempts, a), a.done
+		started = append(started, m)
+		attempts = append(attempts, a)
+		previous = a.done
 	}
 	for i, a := range attempts {
 		slow := time.AfterFunc(slowStart, func() { s.cfg.Notify("waiting for server " + started[i].Name + " to start") })

@@ -83,7 +83,7 @@ func checkTrust(info Info, trusted func() (map[string]string, error)) error {
 // recorded is what was shown, even if the file changes meanwhile.
 func Trust(cfg Config, name string, confirm func(lines []string) error) error {
 	cfg.Enabled = true
-	info, err := lookup(Find(cfg), name)
+	info, err := lookup(find(cfg), name)
 	switch {
 	case err != nil:
 		return err

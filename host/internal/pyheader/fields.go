@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/pelletier/go-toml/v2/unstable"
 )
@@ -25,7 +26,8 @@ type reader struct {
 func (r *reader) header(root table) Header {
 	tool := r.table(root, "tool")
 	ours := r.table(tool, "jaigent")
-	r.only(ours, "env", "paths", "args", "isolate", "permissions")
+	ourKeys := []string{"env", "paths", "args", "isolate", "permissions"}
+	r.only(ours, ourKeys...)
 	h := Header{
 		RequiresPython: value[string](r, root, "requires-python", `a string, such as ">=3.11"`),
 		Dependencies:   r.list(root, "dependencies", isRequirement, `a package, such as "httpx>=0.27"`),
@@ -48,8 +50,8 @@ func (r *reader) header(root table) Header {
 			Tools:   r.list(t, "tools", isGlob, `a tool's name or a pattern, such as "git_*"`),
 		}
 	}
-	// TOML puts a key that follows a table's heading into that table, so the reverse mistake is as easy.
-	for _, key := range []string{"env", "paths", "args", "isolate", "permissions"} {
+	// A key that is written above the heading belongs to the top of the header.
+	for _, key := range ourKeys {
 		if ours.values != nil && root.values[key] != nil {
 			r.fail(root, key, "%s belongs under [tool.jaigent]", key)
 		}
@@ -129,7 +131,7 @@ const nameCharacters = "_0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRS
 
 func isVariable(entry string) bool {
 	name := strings.TrimSuffix(entry, "?")
-	return name != "" && name[0] > '9' && strings.Trim(name, nameCharacters) == ""
+	return name != "" && !unicode.IsDigit(rune(name[0])) && strings.Trim(name, nameCharacters) == ""
 }
 
 // isRequirement keeps out an installer's options; the installer checks the rest.

@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/gofrs/flock"
 
@@ -116,31 +115,4 @@ func subfolders(dir string) ([]string, error) {
 		}
 	}
 	return folders, err
-}
-
-// PruneBytecode removes the bytecode of plugins and of confined Pythons in cacheDir that was written
-// before the given time, and counts the files. What is still needed is compiled
-// again at the next load.
-func PruneBytecode(cacheDir string, before time.Time) (removed int, err error) {
-	err = fs.WalkDir(os.DirFS(cacheDir), ".", func(name string, entry fs.DirEntry, err error) error {
-		if errors.Is(err, fs.ErrNotExist) {
-			return nil
-		}
-		if err != nil {
-			return err
-		}
-		inPycache, inConfined := strings.HasPrefix(name+"/", "pycache/"), strings.HasPrefix(name+"/", "confined/")
-		if entry.IsDir() && name != "." && !inPycache && !inConfined {
-			return fs.SkipDir
-		}
-		isBytecode := strings.HasPrefix(name, "plugin-") || inConfined || inPycache && strings.HasSuffix(name, ".pyc")
-		if info, err := entry.Info(); err != nil || !isBytecode || entry.IsDir() || !info.ModTime().Before(before) {
-			return nil
-		}
-		if os.Remove(filepath.Join(cacheDir, name)) == nil {
-			removed++
-		}
-		return nil
-	})
-	return removed, err
 }

@@ -40,11 +40,11 @@ const (
 
 // An Environment is one plugin's. If it is Missing, only Plugin and State are set.
 type Environment struct {
-	Plugin    string    `json:"plugin"`
-	State     State     `json:"state"`
-	Python    string    `json:"python,omitempty"`
-	Installer string    `json:"installer,omitempty"` // "uv" or "pip"
-	Synced    time.Time `json:"synced,omitzero"`
+	Plugin    string
+	State     State
+	Python    string
+	Installer string // "uv" or "pip"
+	Synced    time.Time
 }
 
 // A record names a plugin's last good build.

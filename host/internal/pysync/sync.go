@@ -61,7 +61,7 @@ func (s Store) Sync(ctx context.Context, plugin string, header pyheader.Header, 
 	return s.Lookup(plugin, header), nil
 }
 
-// syncLock guards a plugin's folder. It lies beside it, so that it outlives it.
+// syncLock guards a plugin's folder. It lies beside the folder, which may be removed while it is held.
 func syncLock(folder string) *flock.Flock { return flock.New(folder + ".lock") }
 
 func build(ctx context.Context, folder, plugin string, header pyheader.Header, opts Options) error {

@@ -15,9 +15,10 @@ class HostedLoop(Loop):
     def __init__(self, executor: Executor) -> None:
         super().__init__(executor.box, self._accept_any)
         self._executor = executor
-        spare, self.asyncio_loop = self.asyncio_loop, asyncio.get_running_loop()
-        self.asyncio_loop.set_task_factory(spare.get_task_factory())
-        spare.close()
+        unused = self.asyncio_loop
+        self.asyncio_loop = asyncio.get_running_loop()
+        self.asyncio_loop.set_task_factory(unused.get_task_factory())
+        unused.close()
         self.is_running, self.is_closed = self.asyncio_loop.is_running, self.asyncio_loop.is_closed
         self._stopped = asyncio.Event()
 

@@ -180,15 +180,11 @@ def as_content(value: Any) -> _content.Content | str | None:
         return None
     if value.tag == "text":
         return str(value.text)
-    if value.tag == "resource_link":
-        return value.model_dump_json(exclude_none=True)
-    from binascii import a2b_base64
+    from jaigent._convert.foreign import mcp_content
 
-    if value.tag != "resource":
-        return (_content.Image if value.tag == "image" else _content.Audio)(a2b_base64(value.data), value.mime_type)
-    inner = Record(**value.resource) if isinstance(value.resource, dict) else value.resource
-    body = inner.text if hasattr(inner, "text") else a2b_base64(inner.blob)
-    return _content.Resource(str(inner.uri), body, getattr(inner, "mime_type", None))
+    if value.tag == "resource" and isinstance(value.resource, dict):
+        value = value.model_copy(update={"resource": Record(**value.resource)})
+    return mcp_content(value)
 
 
 class FrameworkError(Exception):

@@ -8,7 +8,7 @@ from jaigent._compat import gaps
 from jaigent._compat.functions import ToolFunction
 from jaigent._compat.records import ERRORS, TYPES, Record
 from jaigent._compat.serving import Session
-from jaigent._typed.parameters import name_of
+from jaigent._typed.parameters import locals_of, name_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -90,8 +90,7 @@ class Server:
     def _decorate(self, kind: str, first: Any, options: dict[str, Any], uri: str = "") -> Any:
         """Add first if it is the function, and else return the decorator; first is then the name."""
         gaps.refuse_options(kind, options, _OPTIONS[kind].split())
-        caller = sys._getframe(2)
-        scope = {} if caller.f_locals is caller.f_globals else dict(caller.f_locals)
+        scope = locals_of(sys._getframe(2))
 
         def add(function: Any) -> Any:
             name = options.get("name") or (first if isinstance(first, str) else name_of(function))

@@ -35,7 +35,7 @@ def as_content(value: Any) -> Content | str | None:
         return _png(figure.savefig)
     if hasattr(kind, "getbands") and hasattr(kind, "save"):  # PIL
         return _png((value if value.mode in _PNG_MODES else value.convert("RGBA")).save)
-    return _mcp_content(value) if _is_from_mcp(kind) else None
+    return mcp_content(value) if _is_from_mcp(kind) else None
 
 
 def figure_of(value: Any) -> Any:
@@ -59,10 +59,11 @@ def _png(save: Any) -> Image:
     return Image(file.getvalue())
 
 
-def _mcp_content(value: Any) -> Content | str | None:
+def mcp_content(value: Any) -> Content | str | None:
+    """Convert a content block of mcp.types, or of the stand-in for it."""
     for method in ("to_image_content", "to_audio_content", "to_resource_content"):
         if hasattr(value, method):
-            return _mcp_content(getattr(value, method)())
+            return mcp_content(getattr(value, method)())
     kind = getattr(value, "type", None)
     if kind == "text":
         return str(value.text)

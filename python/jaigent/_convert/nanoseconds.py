@@ -57,7 +57,7 @@ def _polars_value(value: Any, count: Any, dtype: Any) -> object:
 
 
 def _exact(value: Any, count: int) -> object:
-    """Return a value that was made of count nanoseconds, or a stand-in if it has lost some."""
+    """Return a value that was made of count nanoseconds, or one with all their digits if it has lost some."""
     if value is None or count % 1000 == 0:
         return value
     if not isinstance(value, timedelta):

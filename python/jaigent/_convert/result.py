@@ -19,7 +19,7 @@ def shape_any(value: Any, *, typed: bool) -> tuple[bytes, str]:
     if is_tool_result(value):
         return _tool_result(value)
     if hasattr(type(value), "__next__") and not hasattr(value, "getvalue"):
-        value = list(value)  # a generator has done nothing yet
+        value = list(value)  # run a generator to its end
     if (figure := figure_of(value)) is not None:
         value = figure  # one picture for all of its axes and lines
     items = value if isinstance(value, (list, tuple)) else [value]
@@ -54,7 +54,8 @@ def _tool_result(result: Any) -> tuple[bytes, str]:
     if fields.get("isError") or fields.get("is_error"):
         text = loads(utf8(text))["text"] if kind == b"parts" else text
         return b"error", text or "the tool reported a failure and gave no reason"
-    return b"json" if structured is not None and len(pieces) == 1 else kind, text
+    is_only_data = structured is not None and len(pieces) == 1
+    return (b"json" if is_only_data else kind), text
 
 
 def _repeats(piece: object, structured: object) -> bool:

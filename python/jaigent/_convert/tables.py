@@ -61,8 +61,9 @@ def _pandas_table(table: Any) -> list[object]:
     columns = [table.iloc[:, i].tolist() for i in range(len(names))]
     if index.name is None and index.dtype.kind in "iu" and index.tolist() == list(range(len(index))):
         return _records(names, columns)
-    unnamed = ["level_0" if "index" in names else "index"] if index.nlevels == 1 else None
-    labels = [(unnamed[0] if unnamed else f"level_{i}") if name is None else name for i, name in enumerate(index.names)]
+    labels = [f"level_{i}" if name is None else name for i, name in enumerate(index.names)]
+    if index.nlevels == 1 and index.name is None and "index" not in names:
+        labels = ["index"]
     return _records(labels + names, [index.get_level_values(i).tolist() for i in range(index.nlevels)] + columns)
 
 

@@ -42,7 +42,7 @@ class Converter:
         if isinstance(value, str):
             return value if value.isascii() else utf8(value).decode()
         if isinstance(value, float):
-            return _INFINITIES.get(value, value) if value == value else None
+            return _INFINITIES.get(value, value) if value == value else None  # NaN equals nothing
         if isinstance(value, dict):
             return self._object(value.items())
         if isinstance(value, (list, tuple)):
@@ -57,10 +57,11 @@ class Converter:
         members = dict(named)
         if len(members) == len(named):
             return members
-        taken, counts, members = set(members), dict.fromkeys(members, 1), {}
+        counts = dict.fromkeys(members, 1)
+        members = {}
         for name, value in named:
             free = name
-            while free in members or (free != name and free in taken):
+            while free in members or (free != name and free in counts):
                 counts[name] += 1
                 free = f"{name}_{counts[name]}"
             members[free] = value

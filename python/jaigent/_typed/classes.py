@@ -16,6 +16,7 @@ from jaigent._typed.core import (
     convert_fields,
     loaded,
     object_schema,
+    origin_of,
     special_form,
 )
 
@@ -24,11 +25,11 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
     from typing import Any
 
-    from jaigent._typed.core import Compiled, Convert
+    from jaigent._typed.core import Compiled, Convert, origin_of
 
 
 def compile_class(compiler: Compiler, hint: Any) -> Compiled | None:
-    kind = getattr(hint, "__origin__", hint)
+    kind = origin_of(hint)
     if type(kind).__name__ == "TypeAliasType":
         return _named(compiler, hint, _alias)
     if not isinstance(kind, type):
@@ -67,7 +68,7 @@ def _named(compiler: Compiler, hint: Any, build: Callable[[Compiler, Any], Compi
         if entered == hint:
             compiler.definitions.setdefault(name, {})
             return {"$ref": f"#/$defs/{name}"}, lambda value: slot[0](value)  # noqa: B023
-    name = getattr(hint, "__origin__", hint).__name__
+    name = origin_of(hint).__name__
     if len(compiler.entered) > 40:
         raise Unsupported(f"{name} nests without end")
     while name in compiler.definitions or any(name == entry[1] for entry in compiler.entered):
@@ -86,7 +87,7 @@ def _named(compiler: Compiler, hint: Any, build: Callable[[Compiler, Any], Compi
 
 def _inside(compiler: Compiler, hint: Any) -> Compiler:
     """Return a compiler for the hints written inside a type: with its names and its type arguments."""
-    kind = getattr(hint, "__origin__", hint)
+    kind = origin_of(hint)
     variables = getattr(kind, "__type_params__", ())
     module = getattr(sys.modules.get(kind.__module__), "__dict__", {})
     is_local = "<locals>" in getattr(kind, "__qualname__", "") and compiler.scope.get("__name__") == kind.__module__
@@ -101,22 +102,23 @@ def _inside(compiler: Compiler, hint: Any) -> Compiler:
     return inner
 
 
-def _lineage(compiler: Compiler, hint: Any) -> Iterator[tuple[type, Compiler]]:
+def _with_bases(compiler: Compiler, hint: Any) -> Iterator[tuple[type, Compiler]]:
     """Yield a class and then its bases, each with the compiler for what it declares."""
-    kind, inner = getattr(hint, "__origin__", hint), _inside(compiler, hint)
+    kind = origin_of(hint)
+    inner = _inside(compiler, hint)
     yield kind, inner
     for base in vars(kind).get("__orig_bases__", kind.__bases__):
-        origin = getattr(base, "__origin__", base)
+        origin = origin_of(base)
         if hasattr(origin, "__dataclass_fields__") or hasattr(origin, "__required_keys__"):
-            yield from _lineage(inner, base)
+            yield from _with_bases(inner, base)
 
 
 def _owners(compiler: Compiler, hint: Any, table: str) -> dict[str, Compiler]:
     """Return, for each member in a class's table, the compiler of the class that declared it."""
-    members = getattr(getattr(hint, "__origin__", hint), table)
+    members = getattr(origin_of(hint), table)
     return {
         name: inner
-        for base, inner in _lineage(compiler, hint)
+        for base, inner in _with_bases(compiler, hint)
         for name, member in getattr(base, table, {}).items()
         if members.get(name, MISSING) == member
     }
@@ -130,13 +132,14 @@ def _member(compiler: Compiler, owner: type, name: str, hint: Any, default: Any 
 
 
 def _alias(compiler: Compiler, hint: Any) -> Compiled:
-    return _inside(compiler, hint).compile(getattr(hint, "__origin__", hint).__value__)
+    return _inside(compiler, hint).compile(origin_of(hint).__value__)
 
 
 def _dataclass(compiler: Compiler, hint: Any) -> Compiled:
     import dataclasses
 
-    kind, fields = getattr(hint, "__origin__", hint), {}
+    kind = origin_of(hint)
+    fields = {}
     members = dataclasses.fields(kind)
     owners = _owners(compiler, hint, "__dataclass_fields__")
     for name, member in kind.__dataclass_fields__.items():
@@ -161,7 +164,8 @@ def _dataclass(compiler: Compiler, hint: Any) -> Compiled:
 
 
 def typed_dict_fields(compiler: Compiler, hint: Any) -> dict[str, Field]:
-    kind, fields = getattr(hint, "__origin__", hint), {}
+    kind = origin_of(hint)
+    fields = {}
     owners = _owners(compiler, hint, "__annotations__")
     for name, declared in kind.__annotations__.items():
         field = fields[name] = _member(owners[name], kind, name, declared)
@@ -180,7 +184,8 @@ def _typed_dict(compiler: Compiler, hint: Any) -> Compiled:
 
 
 def _named_tuple(compiler: Compiler, hint: Any) -> Compiled:
-    kind, inner = getattr(hint, "__origin__", hint), _inside(compiler, hint)
+    kind = origin_of(hint)
+    inner = _inside(compiler, hint)
     hints = getattr(next(base for base in kind.__mro__ if "_fields" in vars(base)), "__annotations__", {})
     fields = {
         name: _member(inner, kind, name, hints.get(name, object), kind._field_defaults.get(name, MISSING))

@@ -14,6 +14,7 @@ from jaigent._typed.core import (
     convert_at,
     is_union,
     loaded,
+    origin_of,
     special_form,
 )
 
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
     from typing import Any
 
-    from jaigent._typed.core import Compiled, Convert, Schema
+    from jaigent._typed.core import Compiled, Convert, Schema, origin_of
 
 _abc = sys.modules["_collections_abc"]
 _ARRAYS: dict[Any, Any] = {
@@ -38,7 +39,7 @@ _OBJECTS = (dict, _abc.Mapping, _abc.MutableMapping)
 
 
 def compile_compound(compiler: Compiler, hint: Any) -> Compiled | None:
-    origin = getattr(hint, "__origin__", hint)
+    origin = origin_of(hint)
     args: tuple[Any, ...] = getattr(hint, "__args__", ())
     if is_union(hint):
         return _union(compiler, args)
@@ -60,7 +61,7 @@ def compile_compound(compiler: Compiler, hint: Any) -> Compiled | None:
     if origin is loaded("collections", "Counter"):
         return _mapping(compiler, origin, args[0] if args else str, int)
     if origin is loaded("collections", "defaultdict"):
-        factory = getattr(value, "__origin__", value)
+        factory = origin_of(value)
         known = factory in (list, set, dict, tuple, str, int, float, bool)
         return _mapping(compiler, lambda members: origin(factory if known else None, members), key, value)
     return None
@@ -104,7 +105,9 @@ def _union(compiler: Compiler, members: tuple[Any, ...]) -> Compiled:
                     errors.append(error)
         raise next((error for error in errors if error.right_type or error.problems[0][0]), errors[0])
 
-    schemas = [inner for schema, _ in branches for inner in (schema["anyOf"] if [*schema] == ["anyOf"] else [schema])]
+    schemas: list[Schema] = []
+    for schema, _ in branches:  # a union within a union is flattened
+        schemas += schema["anyOf"] if schema.keys() == {"anyOf"} else [schema]
     return {"anyOf": _distinct(schemas)}, convert
 
 
@@ -169,7 +172,9 @@ def _key(convert: Convert, text: str) -> object:
         return convert(text)
     except Mismatch as error:
         refusal = Mismatch(f"bad key: {error}")
-    for read in (int, float, {"true": True, "false": False}.__getitem__) if len(text) <= MAX_DIGITS else ():
+    if len(text) > MAX_DIGITS:
+        raise refusal
+    for read in (int, float, {"true": True, "false": False}.__getitem__):
         try:
             return convert(read(text))
         except (Mismatch, ValueError, KeyError):

@@ -66,6 +66,7 @@ def _keywords(schema: Schema, attribute: str, bound: object) -> Schema:
     if attribute.endswith("_length"):
         units = (_LENGTHS.get(branch.get("type")) for branch in schema.get("anyOf", [schema]))
         return {keyword + unit: bound for unit in units if unit}
+    is_finite = isinstance(bound, float) and abs(bound) < float("inf")
     # Validators divide in binary, so they would refuse 0.3 for a step of 0.1.
-    exact = isinstance(bound, int) or (isinstance(bound, float) and attribute != "multiple_of" and bound - bound == 0)
+    exact = isinstance(bound, int) or (is_finite and attribute != "multiple_of")
     return {keyword: bound} if exact else {}

@@ -98,8 +98,13 @@ class Compiler:
 
 
 def loaded(module: str, name: str) -> Any:
-    """Return module.name, or MISSING if nobody has imported the module."""
+    """Return module.name, or MISSING if the module has not been imported."""
     return getattr(sys.modules.get(module), name, MISSING)
+
+
+def origin_of(hint: Any) -> Any:
+    """Return a hint without its type arguments."""
+    return getattr(hint, "__origin__", hint)
 
 
 def special_form(hint: Any) -> str | None:
@@ -149,7 +154,8 @@ def convert_fields(fields: dict[str, Field], given: Any, others: Convert | None 
     """Convert an object's members. Those that are no field need others, which converts them."""
     if not isinstance(given, dict):
         raise Mismatch(f"want an object, not {given!r:.40}")
-    values, left = {}, dict(given)
+    values = {}
+    left = dict(given)
     for name, field in fields.items():
         key = next((alias for alias in field.aliases if alias in left), name) if field.aliases else name
         value = _convert_field(field, key, left.pop(key)) if key in left else MISSING

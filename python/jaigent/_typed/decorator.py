@@ -6,7 +6,7 @@ import sys
 from _thread import get_ident
 
 from jaigent._tool import Tool, markable, marked_while_loading
-from jaigent._typed.parameters import layers, name_of, receiver_of
+from jaigent._typed.parameters import layers, locals_of, name_of, receiver_of
 from jaigent._typed.signature import Signature
 from jaigent.errors import ToolError
 
@@ -81,11 +81,12 @@ def tool(
         destructive: A hint that it may overwrite or delete, rather than only add.
         open_world: A hint that it deals with outside things, such as the web.
     """
-    fields = {"name": name, "description": description, "read_only": read_only, "concurrent": concurrent}
+    fields: dict[str, Any] = {"name": name, "description": description, "read_only": read_only}
     fields |= {"title": title, "idempotent": idempotent, "destructive": destructive, "open_world": open_world}
+    fields |= {"dangerous": dangerous, "timeout": timeout, "concurrent": concurrent}
     caller = sys._getframe(1)
     in_plugin = str(caller.f_globals.get("__name__")).startswith(("jaigent_plugin_", "jaigent_helpers_"))
-    scope = {} if caller.f_locals is caller.f_globals else dict(caller.f_locals)
+    scope = locals_of(caller)
 
     def mark(function: Any) -> Any:
         if isinstance(function, (staticmethod, classmethod)):
@@ -94,7 +95,7 @@ def tool(
             raise ToolError(f'@tool goes on a function, not on {function!r:.40}; to name one, write @tool(name="...")')
         if hasattr(function, "__self__") or not hasattr(function, "__dict__") or options_of(function):
             function = markable(function)  # a bound method, an object with slots, or one function as two tools
-        vars(function)[_MARK] = Options(fields | {"dangerous": dangerous, "timeout": timeout}, scope)
+        vars(function)[_MARK] = Options(fields, scope)
         if in_plugin:  # a library's is a tool only where a plugin imports it by name
             marked_while_loading.get(get_ident(), []).append(function)
         return function

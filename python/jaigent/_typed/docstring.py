@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-_PARAMETERS = ("args", "arguments", "parameters", "params", "attributes")
-_PARAMETERS += ("keyword args", "keyword arguments", "other parameters")  # type: ignore[assignment]
+_KEYWORDS = ("keyword args", "keyword arguments", "other parameters")
+_PARAMETERS = ("args", "arguments", "parameters", "params", "attributes", *_KEYWORDS)
 _OTHERS = ("returns", "return", "yields", "raises", "example", "examples", "see also", "references")
 _SPHINX = ("param", "parameter", "arg", "argument", "key", "keyword", "ivar")
 
@@ -23,18 +23,21 @@ def parse(text: str) -> tuple[str, dict[str, str]]:
             style = ""
         if _is_rule(content) and style == "numpy":
             continue
-        if title in _PARAMETERS + _OTHERS and (
-            _is_rule(following.strip())
-            or (content[-1] == ":" and not _inside(style, indent, entry_indent, heading_indent))
-        ):
-            style, wanted = "numpy" if _is_rule(following.strip()) else "google", title in _PARAMETERS
+        is_underlined = _is_rule(following.strip())
+        is_heading = is_underlined or (
+            content.endswith(":") and not _inside(style, indent, entry_indent, heading_indent)
+        )
+        if is_heading and title in _PARAMETERS + _OTHERS:
+            style = "numpy" if is_underlined else "google"
+            wanted = title in _PARAMETERS
             names, heading_indent, entry_indent = [], indent, -1
-        elif content and _is_rule(following.strip()) and style == "numpy":
+        elif content and is_underlined and style == "numpy":
             wanted, names = False, []  # a section that we do not know
         elif field := _sphinx_field(content):
             style, wanted, entry_indent = "sphinx", False, indent
-            names = field[0][-1:] if field[0][0] in _SPHINX and len(field[0]) > 1 else []
-            notes.update({name: [field[1]] for name in names})
+            words, note = field
+            names = words[-1:] if words[0] in _SPHINX and len(words) > 1 else []
+            notes.update({name: [note] for name in names})
         elif not style:
             prose.append(line)
         elif content and indent > entry_indent >= 0:

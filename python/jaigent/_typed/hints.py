@@ -15,6 +15,7 @@ from jaigent._typed.core import (
     as_json,
     is_union,
     loaded,
+    origin_of,
     scalar,
     special_form,
 )
@@ -24,12 +25,15 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from jaigent._typed.core import Compiled
+    from jaigent._typed.core import Compiled, origin_of
+
+#: The forms of typing that say something of a field, and nothing of its values.
+_QUALIFIERS = ("Required", "NotRequired", "ReadOnly", "Final")
 
 
 class HintCompiler(Compiler):
     def resolve(self, hint: Any) -> Any:
-        for _ in range(8):  # text can hold text, and can name itself
+        for _ in range(8):  # a quoted hint can evaluate to another, or to itself
             text = getattr(hint, "__forward_arg__", hint)
             if not isinstance(text, str):
                 break
@@ -44,7 +48,7 @@ class HintCompiler(Compiler):
         except Exception:
             from jaigent._typed.names import evaluate
 
-            # A result does without its schema rather than import what the plugin put off.
+            # A result's schema is optional, so it is not worth an import that is under TYPE_CHECKING.
             return evaluate(text, scope, may_import=not self.output)
 
     def _substitute(self, hint: Any) -> Any:
@@ -61,7 +65,7 @@ class HintCompiler(Compiler):
             raise Unsupported(f"cannot fill in the type variables of {hint!r}: {error}") from None
 
     def _unbound(self, variable: Any) -> Any:
-        if getattr(variable, "has_default", bool)():
+        if hasattr(variable, "has_default") and variable.has_default():
             return self.resolve(variable.__default__)
         if variable.__constraints__:
             return loaded("typing", "Union")[variable.__constraints__]
@@ -92,7 +96,7 @@ class HintCompiler(Compiler):
             return {}, lambda value: value
         if hasattr(hint, "__metadata__"):
             return self._annotated(hint)
-        if special_form(hint) in ("Required", "NotRequired", "ReadOnly", "Final"):
+        if special_form(hint) in _QUALIFIERS:
             return self.compile(hint.__args__[0])
         if hasattr(hint, "__supertype__"):  # NewType
             return self.compile(hint.__supertype__)
@@ -113,11 +117,11 @@ class HintCompiler(Compiler):
 
     def _named(self, hint: Any) -> Compiled:
         """Compile a class or an alias, with or without type arguments."""
-        origin = getattr(hint, "__origin__", hint)
+        origin = origin_of(hint)
         package = str(getattr(origin, "__module__", "")).partition(".")[0]
         if package in ("fastmcp", "mcp", "mcp_types") and (self.output or origin.__name__ == "Context"):
             raise Unsupported(f"{package}'s {origin.__name__} is not jaigent's; write: from jaigent import Context")
-        configured = hasattr(origin, "__pydantic_config__") and not self.output  # which no result obeys
+        configured = hasattr(origin, "__pydantic_config__") and not self.output  # a config does not check results
         if configured or hasattr(origin, "__get_pydantic_core_schema__") or hasattr(origin, "__pydantic_fields__"):
             from jaigent._typed.models import compile_model
 
@@ -138,7 +142,7 @@ class HintCompiler(Compiler):
     def field(self, hint: Any, default: Any = MISSING, note: str = "") -> Field:
         if not self.output and (info := loaded("pydantic.fields", "FieldInfo")) is not MISSING:
             hint = self.resolve(hint)
-            while special_form(hint) in ("Required", "NotRequired", "ReadOnly", "Final"):
+            while special_form(hint) in _QUALIFIERS:
                 hint = self.resolve(hint.__args__[0])
             if any(isinstance(item, info) for item in (default, *getattr(hint, "__metadata__", ()))):
                 from jaigent._typed.models import compile_field
@@ -153,8 +157,8 @@ class HintCompiler(Compiler):
             field.schema.setdefault("description", note)
         if default is not MISSING and not self.output and not hasattr(default, "__next__"):
             try:
-                field.schema["default"] = shown = default.decode() if isinstance(default, bytes) else as_json(default)
-                field.convert(shown)
+                field.schema["default"] = default.decode() if isinstance(default, bytes) else as_json(default)
+                field.convert(field.schema["default"])
             except (Mismatch, ToolError, TypeError, ValueError, StopIteration):
                 field.schema.pop("default", None)  # a sentinel, which no caller could send
         return field

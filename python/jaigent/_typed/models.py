@@ -29,7 +29,7 @@ def compile_model(compiler: Compiler, hint: Any) -> Compiled:
     config = getattr(hint, "model_config", None) or getattr(hint, "__pydantic_config__", {})
     try:
         with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # that it ignores an alias or a default here; compile_field does not
+            warnings.simplefilter("ignore")  # pydantic warns of an alias or a default, which compile_field handles
             if isinstance(hint, type) and hasattr(hint, "model_rebuild"):  # it may name a class defined after it
                 hint.model_rebuild(raise_errors=False, _types_namespace=compiler.scope)
             adapter = __import__("pydantic").TypeAdapter(hint)
@@ -111,7 +111,8 @@ def _path(value: Any, problem: Any) -> Path:
     """Return the place of a problem, without the names of union members that pydantic puts in."""
     path = []
     for i, step in enumerate(problem["loc"], 1):
-        if step in (value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ()):
+        steps = range(len(value)) if isinstance(value, list) else value
+        if isinstance(value, (dict, list)) and step in steps:
             path.append(step)
             value = value[step]
         elif i == len(problem["loc"]) and problem["type"].startswith("missing"):

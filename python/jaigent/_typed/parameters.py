@@ -144,6 +144,11 @@ def _annotations(function: Any) -> dict[str, Any]:
         return dict(_annotationlib().get_annotations(function, format=_annotationlib().Format.STRING))
 
 
+def locals_of(frame: FrameType) -> dict[str, Any]:
+    """Return the local names at a decorator, which are gone by the time that the hints are read."""
+    return {} if frame.f_locals is frame.f_globals else dict(frame.f_locals)
+
+
 def scope_of(function: Any, marked_in: dict[str, Any]) -> dict[str, Any]:
     """Return the names that a callable's hints can use. marked_in has the locals that @tool saw."""
     chain = layers(function)

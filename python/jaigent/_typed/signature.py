@@ -3,7 +3,16 @@
 from __future__ import annotations
 
 from jaigent._typed import docstring
-from jaigent._typed.core import MISSING, Field, Mismatch, Unsupported, convert_fields, object_schema, special_form
+from jaigent._typed.core import (
+    MISSING,
+    Field,
+    Mismatch,
+    Unsupported,
+    convert_fields,
+    object_schema,
+    origin_of,
+    special_form,
+)
 from jaigent._typed.hints import HintCompiler
 from jaigent._typed.parameters import POSITIONAL, STAR, STAR_STAR, Parameter, docstring_of, preset_names, read, scope_of
 from jaigent.errors import ToolError
@@ -13,7 +22,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-    from jaigent._typed.core import Compiled
+    from jaigent._typed.core import Compiled, origin_of
 
 
 class Signature:
@@ -38,10 +47,12 @@ class Signature:
             self._positional = self._positional or parameters[:1]
 
         scope = scope_of(function, scope)
-        compiler, preset = HintCompiler(scope), preset_names(function)
+        compiler = HintCompiler(scope)
+        preset = preset_names(function)
         for parameter in parameters:
             try:
-                (self._add_preset if parameter.name in preset else self._add)(compiler, parameter)
+                add = self._add_preset if parameter.name in preset else self._add
+                add(compiler, parameter)
             except Unsupported as error:
                 raise ToolError(f"tool {name!r}, parameter {parameter.name!r}: {error}") from None
         try:
@@ -92,7 +103,7 @@ class Signature:
             self._others = compiler.compile(object)
             return
         options = compiler.resolve(hint.__args__[0])
-        if not hasattr(getattr(options, "__origin__", options), "__required_keys__"):
+        if not hasattr(origin_of(options), "__required_keys__"):
             raise Unsupported(f"Unpack needs a TypedDict here, not {options!r}")
         from jaigent._typed.classes import typed_dict_fields
 

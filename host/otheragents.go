@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -56,7 +55,7 @@ func (l *Library) ReportForeignSettings() {
 		mark := fmt.Sprintf("%x", sha256.Sum256([]byte(l.settings.Workspace+"\x00"+notice)))
 		if path := filepath.Join(l.settings.StateDir, "notices", mark); !fspath.Exists(path) {
 			l.notify(notice)
-			_ = store.Create(path, nil, store.Private) // or else it is made again next time
+			_ = store.Create(path, nil, store.Private) // if this fails, the remark is repeated next time
 		}
 	}
 }
@@ -80,34 +79,6 @@ func foreignSettingsNotices(workspace string) (notices []string) {
 		}
 	}
 	return notices
-}
-
-// subfolderNotice says how to use the project that the workspace lies in, or
-// returns "". The search ends at the top of a repository, and below the user's
-// home folder.
-func subfolderNotice(s Settings) string {
-	home, _ := os.Stat(s.userHome())
-	for dir := s.Workspace; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if info, err := os.Stat(dir); err != nil || os.SameFile(info, home) {
-			break
-		}
-		markers := append([]string{".jaigent"}, foreignFolders()...)
-		isTop := fspath.Exists(filepath.Join(dir, ".git"))
-		if isTop {
-			markers = append(markers, "AGENTS.md", "CLAUDE.md")
-		}
-		i := slices.IndexFunc(markers, func(name string) bool {
-			path := filepath.Join(dir, name)
-			return path != s.Home && fspath.Exists(path)
-		})
-		if i >= 0 && dir != s.Workspace {
-			return fmt.Sprintf("this folder is inside the project %s, whose %s is not read from here; to use it, start there or pass -w %s", dir, markers[i], shellWord(dir))
-		}
-		if i >= 0 || isTop {
-			break
-		}
-	}
-	return ""
 }
 
 // shellWord quotes text for a command that the user may paste.

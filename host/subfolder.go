@@ -1,0 +1,38 @@
+package host
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"jaigent/host/x/fspath"
+)
+
+// subfolderNotice says how to use the project that the workspace lies in, or
+// returns "". The search ends at the top of a repository, and below the user's
+// home folder.
+func subfolderNotice(s Settings) string {
+	home, _ := os.Stat(s.userHome())
+	for dir := s.Workspace; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if info, err := os.Stat(dir); err != nil || os.SameFile(info, home) {
+			break
+		}
+		markers := append([]string{".jaigent"}, foreignFolders()...)
+		isTop := fspath.Exists(filepath.Join(dir, ".git"))
+		if isTop {
+			markers = append(markers, "AGENTS.md", "CLAUDE.md")
+		}
+		i := slices.IndexFunc(markers, func(name string) bool {
+			path := filepath.Join(dir, name)
+			return path != s.Home && fspath.Exists(path)
+		})
+		if i >= 0 && dir != s.Workspace {
+			return fmt.Sprintf("this folder is inside the project %s, whose %s is not read from here; to use it, start there or pass -w %s", dir, markers[i], shellWord(dir))
+		}
+		if i >= 0 || isTop {
+			break
+		}
+	}
+	return ""
+}
