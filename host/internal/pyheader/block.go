@@ -25,13 +25,15 @@ func findBlock(source []byte) (*block, *Error) {
 		return nil, nil
 	}
 	var found *block
-	closed, number := false, 0
+	closed, number, indented := false, 0, 0
 	for line := range strings.Lines(textfile.DecodeUnicode(source)) {
 		number++
 		text, isComment := strings.CutPrefix(strings.TrimSpace(line), "#")
 		mark, isMark := strings.CutPrefix(strings.TrimSpace(text), "///")
-		opens := isMark && line[0] == '#' && strings.TrimSpace(mark) == "script"
+		opens := isComment && isMark && strings.TrimSpace(mark) == "script"
 		switch {
+		case opens && line[0] != '#':
+			indented = number
 		case opens && found != nil:
 			return nil, &Error{number, "a second header starts here; merge the two"}
 		case opens:
@@ -47,6 +49,9 @@ func findBlock(source []byte) (*block, *Error) {
 			found.toml = append(append(found.toml, strings.TrimPrefix(text, " ")...), '\n')
 		}
 	}
+	if found == nil && indented > 0 {
+		return nil, &Error{indented, `the header is indented; start each of its lines with "#"`}
+	}
 	if found != nil && !closed {
 		return nil, &Error{found.opening, `the header never ends; close it with "# ///"`}
 	}
@@ -58,7 +63,7 @@ func findBlock(source []byte) (*block, *Error) {
 // only below a [tool] heading, since a line of prose can start with that word.
 var ourTable = sync.OnceValue(func() *regexp.Regexp {
 	const (
-		comment   = `^[ \t]*#[ \t\["']*`
+		comment   = `^[\pZ\t]*#[\pZ\t\["']*`
 		together  = `tool[ \t"']*(\.|=[ \t]*\{)[ \t"']*jaigent\b`
 		underTool = `tool[ \t"']*\](?s:.*)` + comment + `jaigent[ \t"']*[.=]`
 	)

@@ -15,6 +15,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -91,14 +92,26 @@ func parse(source []byte) (header Header, ours bool, failure *Error) {
 	}
 	var document map[string]any
 	if err := toml.Unmarshal(found.toml, &document); err != nil {
-		row := 0
-		if decode, ok := errors.AsType[*toml.DecodeError](err); ok {
-			row, _ = decode.Position()
-		}
-		return Header{}, false, &Error{found.opening + row, "the header is not valid TOML: " + strings.TrimPrefix(err.Error(), "toml: ")}
+		return Header{}, false, found.explain(err)
 	}
 	tool, _ := document["tool"].(map[string]any)
 	r := &reader{block: found}
 	header = r.header(table{values: document})
 	return header, tool["jaigent"] != nil, r.failure
+}
+
+// explain words an error of the TOML decoder. The decoder misnames a character
+// outside ASCII, such as a curly quote or a no-break space that was pasted in.
+func (b *block) explain(err error) *Error {
+	message := strings.TrimPrefix(err.Error(), "toml: ")
+	row, column := 0, 0
+	if decode, ok := errors.AsType[*toml.DecodeError](err); ok {
+		row, column = decode.Position()
+	}
+	if lines := strings.Split(string(b.toml), "\n"); 0 < row && row <= len(lines) && column <= len(lines[row-1]) {
+		if r, size := utf8.DecodeRuneInString(lines[row-1][column-1:]); size > 1 {
+			message = fmt.Sprintf("it has %#U outside quotes; type the line again with plain quotes and spaces", r)
+		}
+	}
+	return &Error{b.opening + row, "the header is not valid TOML: " + message}
 }

@@ -51,7 +51,7 @@ func TestMistakes(t *testing.T) {
 		{"network = true", `network = "yes"`, "line 13: network must be true or false"},
 		{"network = true", "network = True", "line 13: the header is not valid TOML"},
 		{"network = true", "read = []", "line 13: the header is not valid TOML"},
-		{`"src"`, "“src”", "line 7: the header is not valid TOML"},
+		{`"src"`, "“src”", "line 7: the header is not valid TOML: it has U+201C '“' outside quotes"},
 		{`"src"`, `"../src"`, "line 7: paths has"},
 		{`["."]`, `"."`, "line 11: read must be a list"},
 		{`["."]`, `["~/a"]`, "line 11: read has"},
@@ -65,6 +65,22 @@ func TestMistakes(t *testing.T) {
 		if _, err := Parse([]byte(strings.Replace(sample, c[0], c[1], 1))); err == nil || !strings.HasPrefix(err.Error(), c[2]) {
 			t.Errorf("got %v, want %s", err, c[2])
 		}
+	}
+}
+
+func TestAHeaderWithOddSpacesIsNotPassedOver(t *testing.T) {
+	const header = "# /// script\n# [tool.jaigent.permissions]\n# ///\n"
+	for source, want := range map[string]string{
+		strings.ReplaceAll(header, "# ", "#\u00a0"): "line 2: the header is not valid TOML: it has U+00A0",
+		strings.ReplaceAll(header, "# ", "  # "):    "line 1: the header is indented",
+	} {
+		if _, err := Parse([]byte(source)); err == nil || !strings.HasPrefix(err.Error(), want) {
+			t.Errorf("%q: got %v, want %q", source, err, want)
+		}
+	}
+	example := "\"\"\"Like this:\n" + strings.ReplaceAll(header, "# ", "  # ") + "\"\"\"\n"
+	if h, err := Parse([]byte(header + example)); err != nil || h.Permissions == nil {
+		t.Errorf("with an example in a docstring: %+v, %v", h, err)
 	}
 }
 

@@ -38,8 +38,37 @@ func Parse(text string) (Rule, error) {
 		return r, fmt.Errorf("bad rule %q: it must end with the ) that closes its pattern", text)
 	case narrowed && r.Pattern == "":
 		return r, fmt.Errorf("bad rule %q: the pattern is empty; %s alone covers every call", text, r.Glob)
+	case holdsNextRule(r.Pattern):
+		return r, fmt.Errorf("bad rule %q: it holds several rules; separate them with commas, or in settings.json give each its own string", text)
+	case isQuoted(r.Pattern) && (r.Glob != Shell || strings.Contains(r.Pattern, "*")): // a program's name may need quotes
+		return r, fmt.Errorf("bad rule %q: write the pattern without the quotes around it", text)
 	}
 	return r, nil
+}
+
+// holdsNextRule reports whether a pattern closes its own rule and opens
+// another, as that of "a(x); b(y)" does.
+func holdsNextRule(pattern string) bool {
+	depth := 0
+	for i, c := range pattern {
+		switch {
+		case c == '(':
+			depth++
+		case c == ')' && depth > 0:
+			depth--
+		case c == ')':
+			next, _, opens := strings.Cut(pattern[i+1:], "(")
+			return opens && validGlob(strings.Trim(next, ",; \t\n"))
+		}
+	}
+	return false
+}
+
+// isQuoted reports whether all of a pattern is inside one pair of quotes.
+func isQuoted(pattern string) bool {
+	return slices.ContainsFunc([]string{`"`, "'"}, func(quote string) bool {
+		return strings.Count(pattern, quote) == 2 && strings.HasPrefix(pattern, quote) && strings.HasSuffix(pattern, quote)
+	})
 }
 
 func validGlob(glob string) bool {

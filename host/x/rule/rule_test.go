@@ -52,6 +52,25 @@ func check(t *testing.T, workspace, name string, judge func(Rules, json.RawMessa
 func allows(rules Rules, args json.RawMessage) bool { return rules.Allow(tool, args) }
 func denies(rules Rules, args json.RawMessage) bool { return rules.Deny(tool, args) != nil }
 
+// A deny rule that is accepted and matches nothing would go unnoticed.
+func TestMistypedRulesAreRefused(t *testing.T) {
+	for text, want := range map[string]string{
+		"read_file(a) read_file(b)":        "several rules",
+		"read_file(a);*(b)":                "several rules",
+		"read_file(a (1)),{a,b}_file(b)":   "several rules",
+		`read_file("notes/**")`:            "without the quotes",
+		"run_command('git push *')":        "without the quotes",
+		`run_command("./my tool")`:         "",
+		`run_command("./my tool" "a b" *)`: "",
+		"run_command(echo $(a) $(b))":      "",
+		"read_file(copy (1)/x (2))":        "",
+	} {
+		if _, err := Parse(text); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", text, err, want)
+		}
+	}
+}
+
 func TestAllowedCommands(t *testing.T) {
 	check(t, "/w", "command", allows, []verdicts{
 		{"git diff *", []string{
