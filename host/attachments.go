@@ -1,19 +1,14 @@
 package host
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net/http"
 	"os"
-	"path"
 	"path/filepath"
 	"strings"
-	"unicode"
 
 	"jaigent/host/internal/prompt"
-	"jaigent/host/internal/workspace"
 	"jaigent/registry"
 	"jaigent/registry/x/clip"
 )
@@ -67,46 +62,4 @@ func (l *Library) attachment(name string, imageBytes int64) Attachment {
 	text, err := mentionText(data[:min(len(data), mentionBytes)])
 	text, cut := clip.First(text, registry.MaxResultChars)
 	return Attachment{Path: name, Text: text, Cut: cut, Err: err}
-}
-
-// CompletePath returns the paths that start with typed, ignoring case, among
-// those that list_files would show. A folder's ends in a slash. If there are
-// none, it returns those below typed's folder whose last element starts so.
-func (l *Library) CompletePath(typed string) []string {
-	const mostVisited = 20_000
-	ws, err := workspacePolicy(l.settings).Open(context.Background())
-	if err != nil {
-		return nil
-	}
-	defer ws.Close()
-	folder, start := path.Split(typed)
-	start = strings.ToLower(start)
-	var found []string
-	for _, deep := range []bool{false, true} {
-		visited := 0
-		_, _ = ws.Walk(path.Clean(folder), func(entry workspace.Entry) error { // what cannot be listed has no completions
-			name := path.Base(entry.Path)
-			if strings.HasPrefix(strings.ToLower(name), start) && !strings.ContainsFunc(entry.Path, unicode.IsControl) {
-				if name = folder + name; deep {
-					name = entry.Path
-				}
-				if entry.Type.IsDir() {
-					name += "/"
-				}
-				found = append(found, name)
-			}
-			visited++
-			switch {
-			case visited == mostVisited:
-				return fs.SkipAll
-			case entry.Type.IsDir() && !deep:
-				return fs.SkipDir
-			}
-			return nil
-		})
-		if len(found) > 0 {
-			break
-		}
-	}
-	return found
 }

@@ -45,11 +45,11 @@ type Problem struct {
 // another to see files that were added or removed. Names are matched in any
 // letter case. Its methods are safe for concurrent use and never run code.
 type Library struct {
-	settings                 Settings
-	skillShelf, commandShelf *prompt.Shelf
-	skills, commands         func() *prompt.Catalog
-	notify                   func(message string)
-	noFiles                  bool // a command's @files are left out
+	settings                   Settings
+	skillSource, commandSource *prompt.Source
+	skills, commands           func() *prompt.Catalog
+	notify                     func(message string)
+	noFiles                    bool // a command's @files are left out
 }
 
 // OpenLibrary returns the library for settings.
@@ -88,49 +88,11 @@ func (l *Library) For(tools *registry.Registry) *Library {
 }
 
 func openLibrary(settings Settings, projectDir string) *Library {
-	skills, commands := shelves(settings, projectDir)
-	return &Library{settings, skills, commands, sync.OnceValue(skills.List), sync.OnceValue(commands.List), func(string) {}, false}
-}
-
-// foreignFolders are where other agents keep skills and commands, below a
-// project or a user's home, in order of precedence.
-func foreignFolders() []string {
-	return []string{".agents/skills", ".claude/skills", ".claude/commands"}
-}
-
-// shelves orders the folders: the project's own, its extra ones, the user's own
-// and their extra ones, and last the project's foreign ones. With no project, the user's own comes first.
-func shelves(settings Settings, projectDir string) (skills, commands *prompt.Shelf) {
-	userFolders := []string{filepath.Join(settings.Home, "skills"), filepath.Join(settings.Home, "commands")}
-	var projectExtras, userExtras []prompt.Folder
-	for _, dir := range settings.SkillDirs {
-		if filepath.IsAbs(dir) {
-			userFolders = append(userFolders, dir)
-			userExtras = append(userExtras, prompt.Folder{Path: filepath.Clean(dir), Scope: prompt.User})
-		} else {
-			projectExtras = append(projectExtras, prompt.Folder{Path: filepath.Join(settings.Workspace, dir), Scope: prompt.Project})
-		}
+	skills, commands := promptSources(settings, projectDir)
+	return &Library{
+		settings: settings, skillSource: skills, commandSource: commands,
+		skills: sync.OnceValue(skills.List), commands: sync.OnceValue(commands.List), notify: func(string) {},
 	}
-	shelf := func(kind prompt.Kind, name string, projectExtras, userExtras []prompt.Folder) *prompt.Shelf {
-		user := []prompt.Folder{{Path: filepath.Join(settings.Home, name), Scope: prompt.User}}
-		folders := slices.Concat(user, userExtras, projectExtras)
-		if projectDir != "" {
-			project := []prompt.Folder{{Path: filepath.Join(projectDir, name), Scope: prompt.Project}}
-			folders = slices.Concat(project, projectExtras, user, userExtras)
-			for _, dir := range foreignFolders() {
-				path := filepath.Join(settings.Workspace, dir)
-				isExtra := slices.ContainsFunc(folders, func(f prompt.Folder) bool { return f.Path == path })
-				if filepath.Base(dir) == name && !isExtra {
-					folders = append(folders, prompt.Folder{Path: path, Scope: prompt.Project, Foreign: true})
-				}
-			}
-		}
-		return &prompt.Shelf{
-			Kind: kind, Folders: folders, Workspace: settings.Workspace, UserFolders: userFolders,
-			Private: []string{settings.SessionDir, settings.KeysFile, settings.ScheduleFile, filepath.Join(settings.Home, "settings.json")},
-		}
-	}
-	return shelf(prompt.Skill, "skills", projectExtras, userExtras), shelf(prompt.Command, "commands", nil, nil)
 }
 
 // Skills returns the skills that no other shadows, by name, even when
@@ -224,13 +186,13 @@ func (l *Library) ExpandWords(words []string) (string, error) {
 // NewSkill writes a skill in the project, and never over another file. An empty
 // body gets a starter text.
 func (l *Library) NewSkill(name, description, body string) (Skill, error) {
-	entry, err := l.skillShelf.Create(name, description, body)
+	entry, err := l.skillSource.Create(name, description, body)
 	return asSkill(entry), err
 }
 
 // NewCommand is NewSkill for a command.
 func (l *Library) NewCommand(name, description, template string) (Command, error) {
-	entry, err := l.commandShelf.Create(name, description, template)
+	entry, err := l.commandSource.Create(name, description, template)
 	return asCommand(entry), err
 }
 
@@ -249,14 +211,14 @@ func (l *Library) tools() []registry.Tool {
 	if !l.settings.SkillsEnabled {
 		return nil
 	}
-	return []registry.Tool{l.skillShelf.Tool(l.skills)}
+	return []registry.Tool{l.skillSource.Tool(l.skills)}
 }
 
 // libraryStamp returns a value that differs whenever a skill or a command was
 // saved, added or removed. It reads no file's content.
 func libraryStamp(settings Settings) string {
 	l := OpenLibrary(settings)
-	return fmt.Sprint(l.skillShelf.Stamp(), l.commandShelf.Stamp())
+	return fmt.Sprint(l.skillSource.Stamp(), l.commandSource.Stamp())
 }
 
 func bodyOf(catalog *prompt.Catalog, name string) (string, error) {

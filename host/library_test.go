@@ -268,6 +268,20 @@ func TestLoadSkill(t *testing.T) {
 	}
 }
 
+func TestASkillShowsNoneOfTheStoresThatTheFileToolsHide(t *testing.T) {
+	tree := newLibraryTree(t, map[string]string{
+		"home/skills/all": "-> $ROOT", "SKILL.md": "All",
+		"home/plugin-values.json": "PRIVATE", "home/mcp.json": "PRIVATE", "home/settings.json": "PRIVATE", "home/notes.txt": "open",
+	})
+	for file, want := range map[string]string{
+		"plugin-values.json": "secret files", "mcp.json": "secret files", "settings.json": "secret files", "notes.txt": "open",
+	} {
+		if got := tree.loadSkill(map[string]any{"name": "all", "file": "home/" + file}); !strings.Contains(got.Text, want) {
+			t.Errorf("%s: got %q, want %q", file, got.Text, want)
+		}
+	}
+}
+
 func TestAModelCanReadAllOfALargeSkill(t *testing.T) {
 	tree := newLibraryTree(t, map[string]string{"home/skills/big/SKILL.md": "Big\n" + strings.Repeat("ñ", 60_000) + "END"})
 	for i := range 201 {

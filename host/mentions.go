@@ -95,12 +95,12 @@ func (l *Library) readStart(path string, limit int64) ([]byte, error) {
 	if err := rules.deny.Deny(registry.Tool{Name: "read_file"}, args); err != nil {
 		return nil, err
 	}
-	box, err := workspacePolicy(l.settings).Open(context.Background())
+	ws, err := workspacePolicy(l.settings).Open(context.Background())
 	if err != nil {
 		return nil, err
 	}
-	defer box.Close()
-	file, err := box.Read(path)
+	defer ws.Close()
+	file, err := ws.Read(path)
 	if err != nil {
 		return nil, err
 	}

@@ -20,13 +20,13 @@ func (l *Library) SetUpHints() []string {
 	var hints, unread []string
 	for _, folder := range foreignFolders() {
 		dir := filepath.Join(s.userHome(), folder)
-		shelf := l.skillShelf
+		source := l.skillSource
 		if filepath.Base(folder) == "commands" {
-			shelf = l.commandShelf
+			source = l.commandSource
 		}
 		switch {
-		case !shelf.Misses(dir):
-		case shelf == l.skillShelf:
+		case !source.Misses(dir):
+		case source == l.skillSource:
 			unread = append(unread, "~/"+folder)
 		default:
 			own := shellWord(filepath.Join(s.Home, "commands"))

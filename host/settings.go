@@ -42,7 +42,7 @@ type Settings struct {
 	Stream       bool
 	ShowCost     bool
 	AutoCompact  bool
-	Instructions bool // read AGENTS.md and its kin
+	Instructions bool // read AGENTS.md and files like it
 	Verbose      bool
 	AllowShell   bool
 	MCPWrite     bool

@@ -42,9 +42,10 @@ func Interceptor(path string, notify func(string)) (registry.Interceptor, error)
 	return func(ctx context.Context, call *registry.Call, next registry.Handler) (registry.Result, error) {
 		start := time.Now()
 		result, err := next(ctx, call)
-		text, _ := json.Marshal(describe(call, start, registry.OutcomeOf(ctx, result, err))) // text and a number
+		text, _ := json.Marshal(describe(call, start, registry.OutcomeOf(ctx, result, err))) // strings and a number always encode
 		failed := appendTo(path, append(text, '\n'))
-		if wasFailing := failing.Swap(failed != nil); failed != nil && !wasFailing {
+		wasFailing := failing.Swap(failed != nil)
+		if failed != nil && !wasFailing {
 			notify(fmt.Sprintf("calls are missing from the audit file: %v", failed))
 		}
 		return result, err

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"jaigent/host/x/realpath"
+	"jaigent/host/x/fspath"
 )
 
 // maxSearched bounds the entries of a writable folder that are searched for
@@ -155,7 +155,7 @@ func (g Grant) short(path string) string {
 
 // realPath follows the links in an absolute path, also those to what does not exist yet.
 func realPath(path string) string {
-	resolved, _, _ := realpath.Resolve(filepath.Clean(path)) // a loop leaves a link, which the launcher does not open
+	resolved, _, _ := fspath.Resolve(filepath.Clean(path)) // a loop leaves a link, which the launcher does not open
 	return resolved
 }
 

@@ -13,9 +13,9 @@ import (
 type deleteArgs struct{ Path string }
 
 func deleteTool(policy workspace.Policy) registry.Tool {
-	remove := func(verb string, pretend bool) handler {
+	remove := func(verb string, dryRun bool) handler {
 		return handle(policy, deleteArgs{}, func(_ context.Context, ws *workspace.Workspace, args deleteArgs) (string, error) {
-			info, err := ws.Remove(args.Path, pretend)
+			info, err := ws.Remove(args.Path, dryRun)
 			switch {
 			case err != nil:
 				return "", err

@@ -101,7 +101,7 @@ func applyEdit(data []byte, args editArgs) (edit, error) {
 	if f.binary {
 		return edit{}, errBinary(args.Path, int64(len(data)))
 	}
-	// Text quoted with a CR is first taken at its word, so that line endings can
+	// Text quoted with a CR is first matched exactly, so that line endings can
 	// be edited too. Otherwise all endings are alike.
 	from, to := args.OldText, args.NewText
 	doc := newDocument(f, data, strings.Contains(from, "\r"))
@@ -115,7 +115,7 @@ func applyEdit(data []byte, args editArgs) (edit, error) {
 		return edit{}, fmt.Errorf("old_text was not found in %q; nothing was changed.%s", args.Path, nearestLines(doc.text, from))
 	}
 	matches := strings.Count(doc.text, from)
-	if args.Count == 1 && strings.Contains(doc.text[first+1:], from) { // which an overlapping match does too
+	if args.Count == 1 && strings.Contains(doc.text[first+1:], from) { // also finds a match that overlaps the first
 		return edit{}, fmt.Errorf("old_text matches %d places in %q; nothing was changed. "+
 			"Quote more of the text around the one you mean, or pass count=-1 to replace them all.%s",
 			max(matches, 2), args.Path, matchingLines(doc.text, from))

@@ -3,9 +3,8 @@
 //
 // [Tools] returns them, and each has a file of its own here. Package workspace
 // decides which paths they may touch and makes their writes atomic; this
-// package deals with what is in the files. format.go says how bytes become the
-// text that every tool sees, so what read_file shows is what edit_file and
-// search_files match.
+// package deals with what is in the files. Every tool gets its text through
+// format.go, so what read_file shows is what edit_file and search_files match.
 package filetool
 
 import (

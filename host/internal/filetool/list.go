@@ -87,7 +87,7 @@ func showPath(path string) string {
 	return path
 }
 
-// report joins the lines of a walk's result. It owns up to what the walk did
+// report joins the lines of a walk's result. It says what the walk did
 // not see, so that "nothing found" is not taken for "nothing there".
 func report(lines []string, nothing string, omitted workspace.Omitted) string {
 	if len(lines) == 0 {

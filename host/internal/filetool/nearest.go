@@ -12,9 +12,9 @@ import (
 
 // What a failed edit shows of the file.
 const (
-	hintLines     = 12
-	hintLineChars = 200
-	hintRivals    = 20 // places that are compared in full
+	hintLines      = 12
+	hintLineChars  = 200
+	hintCandidates = 20 // places that are compared in full
 )
 
 func lineAt(text string, offset int) int { return 1 + strings.Count(text[:offset], "\n") }
@@ -81,28 +81,28 @@ func nearestStart(lines, wanted []string) int {
 			anchor = i
 		}
 	}
-	type rival struct {
+	type candidate struct {
 		start int
 		score float64
 	}
-	var rivals []rival
-	bestFirst := func(a, b rival) int { return cmp.Compare(b.score, a.score) }
+	var candidates []candidate
+	bestFirst := func(a, b candidate) int { return cmp.Compare(b.score, a.score) }
 	anchorPairs := pairsOf(wanted[anchor])
 	for i, line := range lines {
-		next := rival{max(i-anchor, 0), anchorPairs.likeness(pairsOf(line))}
-		if len(rivals) < hintRivals || next.score > rivals[hintRivals-1].score {
-			rivals = append(rivals, next)
-			slices.SortStableFunc(rivals, bestFirst)
-			rivals = rivals[:min(len(rivals), hintRivals)]
+		next := candidate{max(i-anchor, 0), anchorPairs.likeness(pairsOf(line))}
+		if len(candidates) < hintCandidates || next.score > candidates[hintCandidates-1].score {
+			candidates = append(candidates, next)
+			slices.SortStableFunc(candidates, bestFirst)
+			candidates = candidates[:min(len(candidates), hintCandidates)]
 		}
 	}
-	for i, r := range rivals {
-		rivals[i].score = 0
+	for i, r := range candidates {
+		candidates[i].score = 0
 		for j := range min(len(wanted), len(lines)-r.start) {
-			rivals[i].score += pairsOf(wanted[j]).likeness(pairsOf(lines[r.start+j]))
+			candidates[i].score += pairsOf(wanted[j]).likeness(pairsOf(lines[r.start+j]))
 		}
 	}
-	return slices.MinFunc(rivals, bestFirst).start
+	return slices.MinFunc(candidates, bestFirst).start
 }
 
 // pairs is the set of a line's adjacent bytes, hashed. Edit distance would be

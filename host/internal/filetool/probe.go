@@ -55,7 +55,8 @@ func newProbe(literal []rune, anyCase bool, encode func(rune) []byte) (probe, bo
 			}
 		}
 		for i := range want {
-			p.want, p.mask = append(p.want, want[i]|mask[i]), append(p.mask, mask[i])
+			p.want = append(p.want, want[i]|mask[i])
+			p.mask = append(p.mask, mask[i])
 		}
 	}
 	for i, c := range p.want {

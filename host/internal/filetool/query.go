@@ -15,7 +15,7 @@ const (
 	maxLiterals   = 16 // more probes than this are no quicker than none
 )
 
-// A query finds lines in two steps: probes race through the raw bytes for text
+// A query finds lines in two steps: probes scan the raw bytes for text
 // that every match must hold, and pattern checks the few lines that they find.
 type query struct {
 	probes  []probe // none means that every line is checked
@@ -84,7 +84,8 @@ func required(re *syntax.Regexp) []*syntax.Regexp {
 		var all []*syntax.Regexp
 		for _, branch := range re.Sub {
 			set := required(branch)
-			if all = append(all, set...); set == nil || len(all) > maxLiterals {
+			all = append(all, set...)
+			if set == nil || len(all) > maxLiterals {
 				return nil
 			}
 		}

@@ -98,7 +98,9 @@ func searchFiles(ctx context.Context, ws *workspace.Workspace, args searchArgs) 
 	for b := range ordered {
 		<-b.done
 		if len(lines) <= limit {
-			lines, unreadable, err = append(lines, b.lines...), unreadable+b.unreadable, errors.Join(err, b.err)
+			lines = append(lines, b.lines...)
+			unreadable += b.unreadable
+			err = errors.Join(err, b.err)
 		}
 		if len(lines) > limit {
 			stop()
@@ -135,7 +137,7 @@ func walkBatches(ctx context.Context, ws *workspace.Workspace, path string, want
 			return fs.SkipAll
 		}
 		if entry.Type.IsRegular() && wanted(entry) {
-			if len(files) == batchFiles || len(files) > 0 && !entry.Beside(files[0]) {
+			if len(files) == batchFiles || len(files) > 0 && !entry.SameFolder(files[0]) {
 				flush()
 			}
 			entry.Hold()

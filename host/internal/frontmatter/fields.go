@@ -30,7 +30,7 @@ func parseFields(lines []string) (fields Fields, found bool, err error) {
 }
 
 // plainFields is a short cut for what most files hold, lines of "key: Words",
-// to which YAML would add nothing but half the time of a listing.
+// which YAML would read the same. Parsing them would double the time of a listing.
 func plainFields(lines []string) (fields Fields, ok bool) {
 	for _, line := range lines {
 		key, value, _ := strings.Cut(line, ": ")
@@ -39,7 +39,8 @@ func plainFields(lines []string) (fields Fields, ok bool) {
 		if unusual || !isKey(key) || key[0] == '-' || !unicode.IsLetter(first) && !unicode.IsDigit(first) {
 			return Fields{}, false
 		}
-		if value = oneLine(value); strings.EqualFold(value, "null") {
+		value = oneLine(value)
+		if strings.EqualFold(value, "null") {
 			return Fields{}, false
 		}
 		switch normalKey(key) {
@@ -119,7 +120,8 @@ func loadYAML(source string) *yaml.Node {
 
 // fits reports whether node, with its aliases expanded, has no more than *room values.
 func fits(node *yaml.Node, room *int) bool {
-	if *room--; *room < 0 {
+	*room--
+	if *room < 0 {
 		return false
 	}
 	if node.Alias != nil {

@@ -26,7 +26,7 @@ type Rules struct {
 
 type pattern struct {
 	glob                           string
-	tail                           string // what every match ends in, for a quick no
+	tail                           string // what every match ends in, to rule out most paths quickly
 	negated, foldersOnly, anchored bool
 }
 

@@ -80,7 +80,7 @@ func (r *repository) patch(c comparison, selected []string, summaryOnly bool) (s
 	if len(wanted) == 0 {
 		return "", nil
 	}
-	lineage, err := r.trace(c.commits, all)
+	names, err := r.findFormerNames(c.commits, all)
 	if err != nil {
 		return "", err
 	}
@@ -91,7 +91,7 @@ func (r *repository) patch(c comparison, selected []string, summaryOnly bool) (s
 			more = fmt.Sprintf("[%d more files are not shown; narrow the call with paths]", len(wanted)-i)
 			break
 		}
-		if lineage.private(ch.from) || lineage.private(ch.to) {
+		if names.private(ch.from) || names.private(ch.to) {
 			hidden++
 			continue
 		}

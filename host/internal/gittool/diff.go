@@ -63,7 +63,8 @@ func (r *repository) comparison(args diffArgs) (c comparison, heading string, er
 	from, to := s.to, ""
 	switch {
 	case args.SinceLastTag:
-		if s, heading, err = r.sinceLastTag(s); args.Revision != "" {
+		s, heading, err = r.sinceLastTag(s)
+		if args.Revision != "" {
 			to = s.to
 		}
 		from = s.from

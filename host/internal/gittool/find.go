@@ -4,6 +4,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"jaigent/host/x/fspath"
 )
 
 // Every start looks for a repository, so the search below the workspace is short.
@@ -19,7 +21,7 @@ func Available(workspace string) bool {
 	if _, found := enclosing(workspace); found {
 		return true
 	}
-	return len(below(workspace, 1)) > 0
+	return len(repositoriesBelow(workspace, 1)) > 0
 }
 
 // enclosing returns the top of the working tree that holds dir. Git is not
@@ -35,24 +37,23 @@ func enclosing(dir string) (top string, found bool) {
 	return dir, true
 }
 
-func hasGit(dir string) bool {
-	_, err := os.Lstat(filepath.Join(dir, ".git"))
-	return err == nil
-}
+func hasGit(dir string) bool { return fspath.Exists(filepath.Join(dir, ".git")) }
 
-// below returns up to limit repositories under the workspace, relative to it.
-func below(workspace string, limit int) (found []string) {
+// repositoriesBelow returns up to limit repositories under the workspace, relative to it.
+func repositoriesBelow(workspace string, limit int) (found []string) {
 	level, visited := []string{"."}, 0
 	for range searchDepth {
 		var next []string
 		for _, parent := range level {
 			for _, name := range subfolders(filepath.Join(workspace, parent)) {
-				if dir := filepath.Join(parent, name); hasGit(filepath.Join(workspace, dir)) {
+				dir := filepath.Join(parent, name)
+				if hasGit(filepath.Join(workspace, dir)) {
 					found = append(found, dir)
 				} else {
 					next = append(next, dir)
 				}
-				if visited++; visited == searchFolders || len(found) == limit {
+				visited++
+				if visited == searchFolders || len(found) == limit {
 					return found
 				}
 			}

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"jaigent/host/x/slowtest"
 )
 
 const history = `
@@ -83,6 +85,7 @@ func TestBeforeTheFirstCommitAndInConflict(t *testing.T) {
 }
 
 func TestLargeOutputIsCut(t *testing.T) {
+	slowtest.Skip(t, "it commits large files")
 	f := newFixture(t, "seq 900000 > big.txt; save big; mkdir many; for i in $(seq 1005); do echo $i > many/$i; done; save many")
 	f.want("git_show", args{"revision": "HEAD~1"}, cutNotice)
 	f.want("git_show", args{"path": "big.txt"}, cutNotice)

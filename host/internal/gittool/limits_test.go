@@ -3,6 +3,8 @@ package gittool
 import (
 	"strings"
 	"testing"
+
+	"jaigent/host/x/slowtest"
 )
 
 // program makes $ROOT/program, which leaves $ROOT/ran behind.
@@ -62,6 +64,7 @@ func TestNoArgumentIsAnOption(t *testing.T) {
 }
 
 func TestSecretsAreShownFromNoRevision(t *testing.T) {
+	slowtest.Skip(t, "it runs git many times")
 	f := newFixture(t, `
 secret() { seq 20 | sed "s/^/HUSH$1=/"; }
 mkdir conf was; secret A > .env; secret B > conf/Server.PEM; secret C > early.txt; secret D > id_rsa; secret E > was/.env; touch .env.local empty.txt

@@ -13,54 +13,54 @@ import (
 	"jaigent/host/x/fspath"
 )
 
-// maxTraced is how many commits are searched for a file's other names, from the
+// maxSearchedCommits is how many commits are searched for a file's other names, from the
 // branches and again from the revisions of the call. It bounds the cost of a
 // call in a long history.
-const maxTraced = 2000
+const maxSearchedCommits = 2000
 
-// A lineage knows the other names that files have had, so that a secret stays
+// formerNames holds the other names that files have had, so that a secret stays
 // one when it is renamed or copied.
-type lineage struct {
-	repo    *repository
-	renamed map[string][]string // a path's earlier and later names
-	holders map[string][]string // the paths that have held a blob
-	verdict map[string]bool     // whether a path is private by its own name
+type formerNames struct {
+	repo      *repository
+	renamed   map[string][]string // a path's earlier and later names
+	holders   map[string][]string // the paths that have held a blob
+	isPrivate map[string]bool     // whether a path is private by its own name
 }
 
-// trace reads the lineage from the history near commits, and from changes.
-func (r *repository) trace(commits []string, changes []change) (*lineage, error) {
-	l := &lineage{repo: r, renamed: map[string][]string{}, holders: map[string][]string{}, verdict: map[string]bool{}}
-	l.add(changes)
-	log := slices.Concat([]string{"log", "--format=", "--root", "--diff-merges=first-parent", "--max-count=" + strconv.Itoa(maxTraced)}, r.rawFlags())
+// findFormerNames searches the history near commits, and changes.
+func (r *repository) findFormerNames(commits []string, changes []change) (*formerNames, error) {
+	n := &formerNames{repo: r, renamed: map[string][]string{}, holders: map[string][]string{}, isPrivate: map[string]bool{}}
+	n.add(changes)
+	log := slices.Concat([]string{"log", "--format=", "--root", "--diff-merges=first-parent", "--max-count=" + strconv.Itoa(maxSearchedCommits)}, r.rawFlags())
 	history, err := r.changes(append(slices.Clip(log), "--ignore-missing", "--all", "--"))
 	if err != nil && !errors.Is(err, errNotFetched) { // what was never fetched cannot be shown either
 		return nil, err
 	}
-	l.add(history)
+	n.add(history)
 	if len(commits) == 0 {
-		return l, nil
+		return n, nil
 	}
 	// Most calls are about commits that the first search has covered.
-	covered, err := r.git("rev-list", "--max-count="+strconv.Itoa(maxTraced), "--ignore-missing", "--all", "--")
+	covered, err := r.git("rev-list", "--max-count="+strconv.Itoa(maxSearchedCommits), "--ignore-missing", "--all", "--")
 	if err != nil || !slices.ContainsFunc(commits, func(id string) bool { return !strings.Contains(covered, id) }) {
-		return l, err
+		return n, err
 	}
 	if history, err = r.changes(slices.Concat(log, commits, []string{"--"})); err != nil && !errors.Is(err, errNotFetched) {
 		return nil, err
 	}
-	l.add(history)
-	return l, nil
+	n.add(history)
+	return n, nil
 }
 
-func (l *lineage) add(changes []change) {
+func (n *formerNames) add(changes []change) {
 	for _, c := range changes {
 		if c.from.path != c.to.path {
-			l.renamed[c.from.path] = append(l.renamed[c.from.path], c.to.path)
-			l.renamed[c.to.path] = append(l.renamed[c.to.path], c.from.path)
+			n.renamed[c.from.path] = append(n.renamed[c.from.path], c.to.path)
+			n.renamed[c.to.path] = append(n.renamed[c.to.path], c.from.path)
 		}
 		for _, v := range []version{c.from, c.to} {
 			if hasContent(v.blob) {
-				l.holders[v.blob] = append(l.holders[v.blob], v.path)
+				n.holders[v.blob] = append(n.holders[v.blob], v.path)
 			}
 		}
 	}
@@ -74,8 +74,8 @@ func hasContent(blob string) bool {
 
 // private reports whether a version may not be shown: it, or a file with the
 // same content, has had a name that the file tools refuse.
-func (l *lineage) private(v version) bool {
-	queue := append([]string{v.path}, l.holders[v.blob]...)
+func (n *formerNames) private(v version) bool {
+	queue := append([]string{v.path}, n.holders[v.blob]...)
 	seen := map[string]bool{}
 	for i := 0; i < len(queue); i++ {
 		path := queue[i]
@@ -83,13 +83,13 @@ func (l *lineage) private(v version) bool {
 			continue
 		}
 		seen[path] = true
-		if _, judged := l.verdict[path]; !judged {
-			l.verdict[path] = l.repo.privateName(path)
+		if _, judged := n.isPrivate[path]; !judged {
+			n.isPrivate[path] = n.repo.privateName(path)
 		}
-		if l.verdict[path] {
+		if n.isPrivate[path] {
 			return true
 		}
-		queue = append(queue, l.renamed[path]...)
+		queue = append(queue, n.renamed[path]...)
 	}
 	return false
 }

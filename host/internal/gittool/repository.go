@@ -51,20 +51,14 @@ func openRepository(ctx context.Context, config Config, ws *workspace.Workspace,
 	if err != nil {
 		return nil, err
 	}
-	if !sameFolder(strings.TrimSuffix(top, "\n"), r.top) {
+	if !fspath.Same(strings.TrimSuffix(top, "\n"), r.top) {
 		return nil, errors.New("the repository's working tree is not the folder that holds its .git; ask the user to check .git and core.worktree")
 	}
 	return r, nil
 }
 
-func sameFolder(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
-}
-
 func (r *repository) otherRepositories() string {
-	found := slices.DeleteFunc(below(r.workspace, searchFolders), func(dir string) bool { return r.refusal(r.absolute(dir)) != nil })
+	found := slices.DeleteFunc(repositoriesBelow(r.workspace, searchFolders), func(dir string) bool { return r.refusal(r.absolute(dir)) != nil })
 	if len(found) == 0 {
 		return "; list_files shows the workspace's folders"
 	}

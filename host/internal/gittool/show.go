@@ -75,11 +75,11 @@ func (r *repository) showPath(commit, given string) (string, error) {
 	case entries[0].kind == "commit":
 		return fmt.Sprintf("%s is a submodule, at its commit %s; pass it as repo to look inside.", r.display(path), entries[0].blob), nil
 	}
-	lineage, err := r.trace([]string{commit}, nil)
+	names, err := r.findFormerNames([]string{commit}, nil)
 	if err != nil {
 		return "", err
 	}
-	if lineage.private(entries[0].version) {
+	if names.private(entries[0].version) {
 		return "", fmt.Errorf("%.300q is not shown: it, or a file with the same content, has had the name of a secret or denied file", given)
 	}
 	content, cut, err := r.run(maxTextBytes, []string{"cat-file", "blob", entries[0].blob})

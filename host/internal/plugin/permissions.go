@@ -11,7 +11,6 @@ import (
 	"jaigent/host/internal/confine"
 	"jaigent/host/internal/pyheader"
 	"jaigent/host/x/fspath"
-	"jaigent/host/x/realpath"
 )
 
 // Protected says what no grant may reach. The functions look at the disk.
@@ -145,7 +144,7 @@ func (cfg Config) absolute(name string) string {
 
 // resolve follows the links in a name from a header. For a loop it returns "".
 func (cfg Config) resolve(name string) string {
-	target, _, err := realpath.Resolve(cfg.absolute(name))
+	target, _, err := fspath.Resolve(cfg.absolute(name))
 	if err != nil {
 		return ""
 	}

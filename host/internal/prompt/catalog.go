@@ -4,13 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
-	"unicode"
 
 	"jaigent/host/internal/frontmatter"
-	"jaigent/host/x/textfile"
 	"jaigent/registry/x/clip"
 	"jaigent/registry/x/suggest"
 )
@@ -38,23 +35,23 @@ type Problem struct {
 	Foreign bool // it is in another agent's folder
 }
 
-// A Catalog is what a shelf held when it was listed. Bodies are read on use.
+// A Catalog is what a source held when it was listed. Bodies are read on use.
 // It is safe for concurrent use.
 type Catalog struct {
-	Entries  []Entry // the usable winners, by name
+	Entries  []Entry // those that are usable and not shadowed, by name
 	Problems []Problem
 
-	shelf *Shelf
-	// winners includes broken files: one that shadows a good file is an error
-	// to its user, who would otherwise get a text that they had replaced.
-	winners map[string]*Entry
-	byStem  map[string]string // names that differ from their file's
+	source *Source
+	// byName has the entry that shadows the others of its name, even a broken
+	// one. Otherwise a user would get a text that they had replaced.
+	byName map[string]*Entry
+	byStem map[string]string // names that differ from their file's
 }
 
-// List reads the start of each of the shelf's files.
-func (s *Shelf) List() *Catalog {
+// List reads the start of each of the source's files.
+func (s *Source) List() *Catalog {
 	files := s.scan()
-	c := &Catalog{shelf: s, winners: make(map[string]*Entry, len(files)), byStem: map[string]string{}}
+	c := &Catalog{source: s, byName: make(map[string]*Entry, len(files)), byStem: map[string]string{}}
 	var entries []*Entry
 	for _, f := range files {
 		if entry := s.describe(f); entry != nil {
@@ -64,26 +61,26 @@ func (s *Shelf) List() *Catalog {
 	slices.SortStableFunc(entries, func(a, b *Entry) int {
 		return cmp.Or(cmp.Compare(a.file.folder, b.file.folder), cmp.Compare(a.rank(), b.rank()))
 	})
-	c.claimAll(entries, false)
+	c.addAll(entries, false)
 	if s.Kind == Skill {
 		for _, entry := range builtins() {
 			entry.file.folder = len(s.Folders)
-			c.claim(&entry)
+			c.add(&entry)
 		}
 	}
-	c.claimAll(entries, true)
+	c.addAll(entries, true)
 	slices.SortStableFunc(c.Problems, func(a, b Problem) int { return strings.Compare(a.Path, b.Path) })
 	return c.sorted()
 }
 
-// claimAll takes in the entries of the foreign folders, or those of the others.
-func (c *Catalog) claimAll(entries []*Entry, foreign bool) {
+// addAll adds the entries of the foreign folders, or those of the others.
+func (c *Catalog) addAll(entries []*Entry, foreign bool) {
 	for _, entry := range entries {
-		if c.shelf.Folders[entry.file.folder].Foreign != foreign {
+		if c.source.Folders[entry.file.folder].Foreign != foreign {
 			continue
 		}
 		if entry.Name != "" {
-			c.claim(entry)
+			c.add(entry)
 		}
 		if entry.file.err != nil {
 			c.Problems = append(c.Problems, Problem{entry.Path, entry.file.err, foreign})
@@ -91,22 +88,22 @@ func (c *Catalog) claimAll(entries []*Entry, foreign bool) {
 	}
 }
 
-func (c *Catalog) claim(entry *Entry) {
+func (c *Catalog) add(entry *Entry) {
 	id := key(entry.Name)
 	if stem := key(entry.file.stem); stem != id && stem != "" && c.byStem[stem] == "" {
 		c.byStem[stem] = entry.Name
 	}
-	switch holder := c.winners[id]; {
-	case holder == nil:
-		c.winners[id] = entry
-	case holder.file.folder == entry.file.folder && entry.file.err == nil:
-		entry.file.err = fmt.Errorf("the name %q is taken by %s; change the name in one of them", entry.Name, holder.Path)
+	switch first := c.byName[id]; {
+	case first == nil:
+		c.byName[id] = entry
+	case first.file.folder == entry.file.folder && entry.file.err == nil:
+		entry.file.err = fmt.Errorf("the name %q is taken by %s; change the name in one of them", entry.Name, first.Path)
 	}
 }
 
 func (c *Catalog) sorted() *Catalog {
 	var usable []*Entry
-	for _, entry := range c.winners {
+	for _, entry := range c.byName {
 		if entry.file.err == nil {
 			usable = append(usable, entry)
 		}
@@ -119,7 +116,7 @@ func (c *Catalog) sorted() *Catalog {
 	return c
 }
 
-// rank orders the files of one folder that claim one name. The file that is
+// rank orders the files of one folder that have one name. The file that is
 // called so comes before a copy whose front matter was left unchanged.
 func (e *Entry) rank() int {
 	switch {
@@ -132,7 +129,7 @@ func (e *Entry) rank() int {
 }
 
 // describe returns nil for a file that is no entry and no problem either.
-func (s *Shelf) describe(f file) *Entry {
+func (s *Source) describe(f file) *Entry {
 	var doc frontmatter.Document
 	if f.err == nil {
 		doc, f.err = readDocument(f.real, frontmatter.Head)
@@ -153,7 +150,7 @@ func (s *Shelf) describe(f file) *Entry {
 }
 
 // nameOf returns the declared name if it is valid, and else the one that the path gives.
-func (s *Shelf) nameOf(f file, declared string) (string, error) {
+func (s *Source) nameOf(f file, declared string) (string, error) {
 	name, ok := s.joinParts(declared, normalName)
 	if !ok {
 		if name, ok = s.joinParts(f.stem, slug); !ok {
@@ -176,7 +173,7 @@ func (s *Shelf) nameOf(f file, declared string) (string, error) {
 }
 
 // joinParts applies normal to a skill's name, or to each part of a command's.
-func (s *Shelf) joinParts(name string, normal func(string) (string, bool)) (string, bool) {
+func (s *Source) joinParts(name string, normal func(string) (string, bool)) (string, bool) {
 	if s.Kind == Skill {
 		return normal(name)
 	}
@@ -193,7 +190,7 @@ func (s *Shelf) joinParts(name string, normal func(string) (string, bool)) (stri
 // names returns the names of the Entries, with or without the user-only skills.
 func (c *Catalog) names(userOnly bool) (names []string) {
 	for _, entry := range c.Entries {
-		if userOnly || !entry.UserOnly || c.shelf.Kind == Command {
+		if userOnly || !entry.UserOnly || c.source.Kind == Command {
 			names = append(names, entry.Name)
 		}
 	}
@@ -202,7 +199,7 @@ func (c *Catalog) names(userOnly bool) (names []string) {
 
 // Find returns the entry that a user or a model means by name.
 func (c *Catalog) Find(name string) (Entry, error) {
-	entry, err := c.winner(name)
+	entry, err := c.lookup(name)
 	if err != nil {
 		return Entry{}, err
 	}
@@ -212,77 +209,25 @@ func (c *Catalog) Find(name string) (Entry, error) {
 	return *entry, nil
 }
 
-// winner is Find for entries broken or not. A name is only ever looked up,
+// lookup is Find for entries broken or not. A name is only ever looked up,
 // never joined to a path.
-func (c *Catalog) winner(name string) (*Entry, error) {
-	if c.shelf.Kind == Command {
+func (c *Catalog) lookup(name string) (*Entry, error) {
+	if c.source.Kind == Command {
 		name = strings.TrimPrefix(strings.TrimSpace(name), "/")
 	}
-	if entry := c.winners[key(name)]; entry != nil {
+	if entry := c.byName[key(name)]; entry != nil {
 		return entry, nil
 	}
 	near := cmp.Or(c.byStem[key(name)], suggest.Nearest(key(name), c.names(false)))
 	unknown, slash := errors.New("unknown skill"), ""
-	if c.shelf.Kind == Command {
+	if c.source.Kind == Command {
 		unknown, slash = ErrUnknownCommand, "/"
 	}
-	hint := fmt.Sprintf("; 'jaigent %ss' lists them", c.shelf.Kind)
-	if c.shelf.Kind == Command && checkReserved(name) != nil {
+	hint := fmt.Sprintf("; 'jaigent %ss' lists them", c.source.Kind)
+	if c.source.Kind == Command && checkReserved(name) != nil {
 		hint = "; it works only inside 'jaigent chat'"
 	} else if near != "" {
 		hint = fmt.Sprintf("; did you mean %q?", slash+near)
 	}
 	return nil, fmt.Errorf("%w %q%s", unknown, slash+clip.Fit(name, maxNameBytes), hint)
-}
-
-// Body returns an entry's text after its front matter, with control characters
-// made visible. The link rules apply afresh, since a long-lived process may have
-// listed the file before a checkout turned it into a link.
-func (c *Catalog) Body(entry Entry) (string, error) {
-	doc, err := c.read(entry)
-	return doc.Body, err
-}
-
-func (c *Catalog) read(entry Entry) (doc frontmatter.Document, err error) {
-	if entry.Scope == Builtin {
-		doc.Body = strings.TrimSpace(entry.builtin)
-		return doc, nil
-	}
-	target, err := c.shelf.resolve(entry.Path, entry.Scope)
-	if err == nil {
-		err = checkTarget(target)
-	}
-	if err == nil {
-		doc, err = readDocument(target, frontmatter.Read)
-	}
-	if err != nil {
-		return frontmatter.Document{}, fmt.Errorf("%s: %w", entry.Path, err)
-	}
-	doc.Body = inert(doc.Body)
-	return doc, nil
-}
-
-func readDocument(path string, read func(io.Reader) (frontmatter.Document, error)) (frontmatter.Document, error) {
-	f, info, err := textfile.Open(path)
-	if err != nil {
-		return frontmatter.Document{}, fmt.Errorf("cannot read the file: %w", bare(err))
-	}
-	defer f.Close()
-	if info.Size() > maxFileBytes {
-		return frontmatter.Document{}, errTooLarge
-	}
-	return read(io.LimitReader(f, maxFileBytes))
-}
-
-var errTooLarge = errors.New("the file is larger than the limit of 1 MB; split it")
-
-// inert replaces control characters, but for newlines and tabs: no prompt needs
-// them, and a client may print what it is sent.
-func inert(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, text)
 }

@@ -71,7 +71,8 @@ func spanLength(text, marker string) (length int, closed bool) {
 			return 0, false
 		}
 		start := length + i
-		if length = len(text) - len(strings.TrimLeft(text[start:], "`")); length-start == len(marker) {
+		length = len(text) - len(strings.TrimLeft(text[start:], "`"))
+		if length-start == len(marker) {
 			return length, true
 		}
 	}
@@ -82,7 +83,8 @@ func fenceLength(text, marker string) (length int) {
 	for line := range strings.Lines(text) {
 		fence := strings.TrimSpace(line)
 		closes := length > 0 && strings.HasPrefix(fence, marker) && strings.Trim(fence, marker[:1]) == ""
-		if length += len(line); closes {
+		length += len(line)
+		if closes {
 			break
 		}
 	}

@@ -15,9 +15,9 @@ import (
 	"jaigent/registry/x/clip"
 )
 
-// Create writes a new file in the shelf's first folder, and never over another.
+// Create writes a new file in the source's first folder, and never over another.
 // An empty body gets a starter text.
-func (s *Shelf) Create(name, description, body string) (Entry, error) {
+func (s *Source) Create(name, description, body string) (Entry, error) {
 	parts, err := s.newName(name)
 	if err != nil {
 		return Entry{}, err
@@ -25,15 +25,16 @@ func (s *Shelf) Create(name, description, body string) (Entry, error) {
 	name = strings.Join(parts, separator)
 	folder := s.Folders[0]
 	path := filepath.Join(folder.Path, filepath.Join(parts...)+".md")
-	if holder := s.List().winners[key(name)]; holder != nil && holder.file.folder == 0 {
-		return Entry{}, s.exists(name, holder.Path)
+	if first := s.List().byName[key(name)]; first != nil && first.file.folder == 0 {
+		return Entry{}, s.exists(name, first.Path)
 	}
 	existing := nearest(filepath.Dir(path))
 	if _, err := s.resolve(existing, folder.Scope); err != nil {
 		return Entry{}, fmt.Errorf("cannot write in %s: %w", existing, err)
 	}
 
-	if body = textfile.Decode([]byte(body)); strings.TrimSpace(body) == "" {
+	body = textfile.Decode([]byte(body))
+	if strings.TrimSpace(body) == "" {
 		body = s.starter(description)
 	}
 	data, err := frontmatter.Format(frontmatter.Fields{Name: parts[len(parts)-1], Description: description}, body)
@@ -52,12 +53,12 @@ func (s *Shelf) Create(name, description, body string) (Entry, error) {
 	return *created, created.file.err
 }
 
-func (s *Shelf) exists(name, path string) error {
+func (s *Source) exists(name, path string) error {
 	return fmt.Errorf("cannot create the %s %q: %s already exists; edit it, or choose another name", s.Kind, name, path)
 }
 
 // newName returns a typed name as folders and a stem.
-func (s *Shelf) newName(typed string) ([]string, error) {
+func (s *Source) newName(typed string) ([]string, error) {
 	name, _ := cutSuffix(strings.TrimSpace(typed), ".md")
 	parts := []string{name}
 	if s.Kind == Command {
@@ -65,7 +66,7 @@ func (s *Shelf) newName(typed string) ([]string, error) {
 	}
 	for i, part := range parts {
 		var ok bool
-		if parts[i], ok = slug(part); !ok || i < len(parts)-1 && clutter(parts[i]) {
+		if parts[i], ok = slug(part); !ok || i < len(parts)-1 && isClutter(parts[i]) {
 			rule := nameRule
 			if s.Kind == Command && strings.Contains(part, "/") {
 				rule = "put a colon after a subfolder, as in git:commit"
@@ -79,18 +80,18 @@ func (s *Shelf) newName(typed string) ([]string, error) {
 	return parts, nil
 }
 
-func (s *Shelf) starter(description string) string {
+func (s *Source) starter(description string) string {
 	if s.Kind == Command {
-		return cmp.Or(strings.TrimSpace(inert(description)), "Replace this line with the prompt.") + "\n\n$ARGUMENTS"
+		return cmp.Or(strings.TrimSpace(withoutControls(description)), "Replace this line with the prompt.") + "\n\n$ARGUMENTS"
 	}
 	return "Replace this line with the steps to follow."
 }
 
-// Remove deletes the winner of a name, even a broken one, and returns the path
+// Remove deletes the entry that a name means, even a broken one, and returns the path
 // that is gone. Of a link it deletes only the link. Before deleting a skill's
 // folder it passes the files in it to confirm, whose error stops it.
 func (c *Catalog) Remove(name string, confirm func(folder string, files []string) error) (string, error) {
-	entry, err := c.winner(name)
+	entry, err := c.lookup(name)
 	if err != nil {
 		return "", err
 	}
@@ -98,15 +99,17 @@ func (c *Catalog) Remove(name string, confirm func(folder string, files []string
 		return "", fmt.Errorf("the skill %q is built in and cannot be removed; 'jaigent skills new %s' shadows it", entry.Name, entry.Name)
 	}
 	path := cmp.Or(entry.file.bundle, entry.Path)
-	if c.shelf.Folders[entry.file.folder].Foreign {
-		return "", fmt.Errorf("the %s %q is in a folder that other agents use too; if they can do without it, delete %s yourself", c.shelf.Kind, entry.Name, path)
+	if c.source.Folders[entry.file.folder].Foreign {
+		return "", fmt.Errorf("the %s %q is in a folder that other agents use too; if they can do without it, delete %s yourself", c.source.Kind, entry.Name, path)
 	}
-	if _, err := c.shelf.resolve(filepath.Dir(path), entry.Scope); err != nil {
+	if _, err := c.source.resolve(filepath.Dir(path), entry.Scope); err != nil {
 		return "", fmt.Errorf("%s: %w", filepath.Dir(path), err)
 	}
-	for dir, i := filepath.Dir(path), 0; i < len(entry.file.groups); dir, i = filepath.Dir(dir), i+1 {
+	dir := path
+	for range entry.file.groups {
+		dir = filepath.Dir(dir)
 		if info, err := os.Lstat(dir); err == nil && !info.IsDir() {
-			return "", fmt.Errorf("%q belongs to the collection that %s links to; remove that link, or delete the %s where it is kept", entry.Name, dir, c.shelf.Kind)
+			return "", fmt.Errorf("%q belongs to the collection that %s links to; remove that link, or delete the %s where it is kept", entry.Name, dir, c.source.Kind)
 		}
 	}
 	info, err := os.Lstat(path)

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,7 +13,7 @@ import (
 )
 
 // resolve returns where path leads, unless a file of this scope may not lead there.
-func (s *Shelf) resolve(path string, scope Scope) (string, error) {
+func (s *Source) resolve(path string, scope Scope) (string, error) {
 	target, err := filepath.EvalSymlinks(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -22,7 +21,7 @@ func (s *Shelf) resolve(path string, scope Scope) (string, error) {
 	case err != nil && strings.Contains(err.Error(), "too many links"): // filepath exports no such error
 		return "", errLoop
 	case err != nil:
-		return "", bare(err)
+		return "", withoutPath(err)
 	case target == path:
 		return target, nil
 	}
@@ -46,9 +45,11 @@ var errLoop = errors.New("its links form a loop; remove the link")
 
 // private reports whether the file at target, known as name in the folder that
 // holds it, must stay out of every prompt.
-func (s *Shelf) private(name, target string) bool {
-	_, stored := belowAny(s.Private, target)
-	return stored || secretPath(name)
+func (s *Source) private(name, target string) bool {
+	return secretPath(name) || slices.ContainsFunc(s.Private(), func(store string) bool {
+		_, inside := fspath.Below(store, target)
+		return inside
+	})
 }
 
 func secretPath(path string) bool {
@@ -70,15 +71,15 @@ func belowAny(dirs []string, path string) (string, bool) {
 // nearest returns the longest start of path that exists, be it a broken link.
 func nearest(path string) string {
 	for {
-		if _, err := os.Lstat(path); err == nil || path == filepath.Dir(path) {
+		if fspath.Exists(path) || path == filepath.Dir(path) {
 			return path
 		}
 		path = filepath.Dir(path)
 	}
 }
 
-// bare drops the path from an error that is shown beside its path.
-func bare(err error) error {
+// withoutPath drops the path from an error that is shown beside its path.
+func withoutPath(err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		return pathErr.Err
 	}

@@ -31,7 +31,7 @@ type Renderer struct {
 // Takes reports whether a catalog of commands, or chat itself, has the name,
 // so that "/name" cannot mean a skill.
 func (c *Catalog) Takes(name string) bool {
-	return c.winners[key(name)] != nil || checkReserved(name) != nil
+	return c.byName[key(name)] != nil || checkReserved(name) != nil
 }
 
 // Render returns the prompt of the command called name, or else of the skill.
@@ -45,9 +45,9 @@ func (r Renderer) Render(name string, arguments Arguments) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	r.reportIgnored(catalog.shelf, entry, doc)
+	r.reportIgnored(catalog.source, entry, doc)
 
-	f := filling{Arguments: arguments, workspace: catalog.shelf.Workspace, skill: catalog.shelf.Kind == Skill}
+	f := filling{Arguments: arguments, workspace: catalog.source.Workspace, skill: catalog.source.Kind == Skill}
 	if f.skill {
 		f.skillDir = entry.skillDir()
 	}
@@ -69,7 +69,7 @@ func (r Renderer) find(name string) (*Catalog, Entry, error) {
 		return r.Commands, entry, err
 	}
 	skills := r.Skills()
-	if skills.winners[key(name)] != nil {
+	if skills.byName[key(name)] != nil {
 		entry, err = skills.Find(name)
 		return skills, entry, err
 	}
@@ -88,21 +88,22 @@ func isClaudeCommand(path string) bool { return strings.Contains(path, "/.claude
 func (r Renderer) mentionedFiles(entry Entry, template string) string {
 	var out strings.Builder
 	included := map[string]bool{}
-	for path, text := range r.Files(template, r.Commands.shelf.Workspace) {
+	for path, text := range r.Files(template, r.Commands.source.Workspace) {
 		if included[path] { // under another spelling
 			continue
 		}
-		if included[path] = true; len(included) > maxMentions {
+		included[path] = true
+		if len(included) > maxMentions {
 			r.Notify(fmt.Sprintf("/%s: only its first %d @files are included", entry.Name, maxMentions))
 			break
 		}
-		fmt.Fprintf(&out, "\n\n<file path=%q>\n%s\n</file>", path, inert(strings.TrimRight(text, "\n")))
+		fmt.Fprintf(&out, "\n\n<file path=%q>\n%s\n</file>", path, withoutControls(strings.TrimRight(text, "\n")))
 	}
 	return out.String()
 }
 
 // reportIgnored names, in one notice, what another agent would have run or enforced.
-func (r Renderer) reportIgnored(shelf *Shelf, entry Entry, doc frontmatter.Document) {
+func (r Renderer) reportIgnored(source *Source, entry Entry, doc frontmatter.Document) {
 	var ignored []string
 	if hasShellCommand(doc.Body) {
 		ignored = append(ignored, "its !`commands` reach the model as text")
@@ -117,7 +118,7 @@ func (r Renderer) reportIgnored(shelf *Shelf, entry Entry, doc frontmatter.Docum
 		return
 	}
 	path := entry.Path
-	if inside, ok := fspath.Below(shelf.Workspace, path); ok {
+	if inside, ok := fspath.Below(source.Workspace, path); ok {
 		path = inside
 	}
 	r.Notify(fmt.Sprintf("%s: a template runs and allows nothing, so %s", path, strings.Join(ignored, " and ")))

@@ -21,7 +21,7 @@ const (
 
 // A file is a skill or a command that has not been read yet, or a problem.
 type file struct {
-	folder int      // its index in Shelf.Folders
+	folder int      // its index in Source.Folders
 	groups []string // the subfolders that it lies in
 	stem   string   // its name by its path; "" for a problem that shadows nothing
 	path   string   // as the user knows it
@@ -32,17 +32,17 @@ type file struct {
 
 func (f file) isReadme() bool { return filepath.Base(f.path) == "README.md" }
 
-// A scanner searches one of a shelf's folders.
+// A scanner searches one of a source's folders.
 type scanner struct {
-	shelf  *Shelf
+	source *Source
 	folder int
 	files  []file
 	open   []string // the real folders being searched, outermost first
 	groups int
 }
 
-// scan lists the shelf's files.
-func (s *Shelf) scan() []file {
+// scan lists the source's files.
+func (s *Source) scan() []file {
 	var roots, files []file
 	for i, folder := range s.Folders {
 		root := file{folder: i, path: nearest(folder.Path)}
@@ -56,15 +56,15 @@ func (s *Shelf) scan() []file {
 			continue
 		}
 		// A folder reached twice counts once, and as the user's if it is.
-		twin := slices.IndexFunc(roots, func(other file) bool { return other.real == root.real })
-		if twin < 0 {
+		same := slices.IndexFunc(roots, func(other file) bool { return other.real == root.real })
+		if same < 0 {
 			roots = append(roots, root)
-		} else if folder.Scope == User && s.Folders[roots[twin].folder].Scope == Project {
-			roots[twin] = root
+		} else if folder.Scope == User && s.Folders[roots[same].folder].Scope == Project {
+			roots[same] = root
 		}
 	}
 	for _, root := range roots {
-		search := scanner{shelf: s, folder: root.folder, files: files}
+		search := scanner{source: s, folder: root.folder, files: files}
 		search.group(root)
 		files = search.files
 	}
@@ -79,7 +79,8 @@ func (s *scanner) add(f file, err error) {
 
 // group searches a folder that is not itself a skill.
 func (s *scanner) group(dir file) {
-	if s.groups++; s.groups > maxGroups {
+	s.groups++
+	if s.groups > maxGroups {
 		if s.groups == maxGroups+1 {
 			s.add(dir, fmt.Errorf("the search stops here, after %d subfolders; keep other files elsewhere", maxGroups))
 		}
@@ -87,12 +88,12 @@ func (s *scanner) group(dir file) {
 	}
 	entries, err := os.ReadDir(dir.real)
 	if err != nil {
-		s.add(dir, fmt.Errorf("cannot list the folder: %w", bare(err)))
+		s.add(dir, fmt.Errorf("cannot list the folder: %w", withoutPath(err)))
 		return
 	}
 	s.open = append(s.open, dir.real)
 	for _, entry := range entries {
-		if !clutter(entry.Name()) {
+		if !isClutter(entry.Name()) {
 			s.visit(dir, entry)
 		}
 	}
@@ -103,7 +104,7 @@ func (s *scanner) visit(dir file, entry fs.DirEntry) {
 	name := entry.Name()
 	f := file{folder: s.folder, groups: dir.groups, path: dir.path + "/" + name, real: dir.real + "/" + name}
 	// In a subfolder of skills, loose Markdown is some skill's material.
-	wanted := s.shelf.Kind == Command || len(dir.groups) == 0
+	wanted := s.source.Kind == Command || len(dir.groups) == 0
 	stem, markdown := cutSuffix(name, ".md")
 	if markdown && wanted {
 		f.stem, _ = cutSuffix(stem, ".prompt")
@@ -111,7 +112,7 @@ func (s *scanner) visit(dir file, entry fs.DirEntry) {
 	mode, err := s.follow(&f, entry.Type())
 	switch {
 	case err != nil:
-		if s.shelf.Kind == Skill && !markdown && len(dir.groups) == 0 {
+		if s.source.Kind == Skill && !markdown && len(dir.groups) == 0 {
 			f.stem = name // most likely a skill's folder
 		}
 		s.add(f, err)
@@ -120,8 +121,8 @@ func (s *scanner) visit(dir file, entry fs.DirEntry) {
 	case !wanted:
 	case markdown:
 		s.add(f, checkFile(f.real, mode))
-	case misnamed(name):
-		s.add(f, fmt.Errorf("only .md files are read as %ss; rename, convert or unpack it", s.shelf.Kind))
+	case isMisnamed(name):
+		s.add(f, fmt.Errorf("only .md files are read as %ss; rename, convert or unpack it", s.source.Kind))
 	}
 }
 
@@ -130,19 +131,19 @@ func (s *scanner) follow(f *file, mode fs.FileMode) (_ fs.FileMode, err error) {
 	if mode&fs.ModeSymlink == 0 {
 		return mode, nil
 	}
-	if f.real, err = s.shelf.resolve(f.path, s.shelf.Folders[s.folder].Scope); err != nil {
+	if f.real, err = s.source.resolve(f.path, s.source.Folders[s.folder].Scope); err != nil {
 		return 0, err
 	}
 	info, err := os.Stat(f.real)
 	if err != nil {
-		return 0, bare(err)
+		return 0, withoutPath(err)
 	}
 	return info.Mode(), nil
 }
 
 func (s *scanner) subfolder(dir file, name string) {
 	dir.stem = ""
-	if s.shelf.Kind == Skill {
+	if s.source.Kind == Skill {
 		if main, mode, ok := findSkillFile(dir.real); ok {
 			f := file{folder: s.folder, groups: dir.groups, stem: name, path: dir.path + "/" + main, real: dir.real + "/" + main, bundle: dir.path}
 			mode, err := s.follow(&f, mode)
@@ -158,7 +159,7 @@ func (s *scanner) subfolder(dir file, name string) {
 		return
 	}
 	if len(dir.groups) == maxNesting {
-		if s.shelf.Kind == Command {
+		if s.source.Kind == Command {
 			s.add(dir, fmt.Errorf("it lies more than %d folders deep; move it up", maxNesting))
 		}
 		return
@@ -166,8 +167,8 @@ func (s *scanner) subfolder(dir file, name string) {
 	before := len(s.files)
 	dir.groups = append(slices.Clip(dir.groups), name)
 	s.group(dir)
-	if len(s.files) == before && len(dir.groups) == 1 && s.groups <= maxGroups && seemsMeant(dir.real) {
-		if s.shelf.Kind == Skill {
+	if len(s.files) == before && len(dir.groups) == 1 && s.groups <= maxGroups && looksLikeEntry(dir.real) {
+		if s.source.Kind == Skill {
 			s.add(dir, errors.New("the folder has no "+skillFile+"; give its main file that name"))
 		} else {
 			s.add(dir, errors.New("it is a folder, and holds no command"))
@@ -189,11 +190,11 @@ func findSkillFile(dir string) (name string, mode fs.FileMode, ok bool) {
 	return "", 0, false
 }
 
-// seemsMeant tells a skill or command gone wrong from a folder of scripts.
-func seemsMeant(dir string) bool {
+// looksLikeEntry tells a skill or command gone wrong from a folder of scripts.
+func looksLikeEntry(dir string) bool {
 	entries, _ := os.ReadDir(dir)
 	return isMarkdown(dir) || slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
-		return !clutter(entry.Name()) && (isMarkdown(entry.Name()) || misnamed(entry.Name()))
+		return !isClutter(entry.Name()) && (isMarkdown(entry.Name()) || isMisnamed(entry.Name()))
 	})
 }
 
@@ -213,14 +214,14 @@ func checkTarget(target string) error {
 	return nil
 }
 
-// clutter reports whether a name is left by an editor, an archiver or a package manager.
-func clutter(name string) bool {
+// isClutter reports whether a name is left by an editor, an archiver or a package manager.
+func isClutter(name string) bool {
 	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "~$") ||
 		name == "node_modules" || name == "__pycache__" || name == "__MACOSX"
 }
 
-// misnamed reports whether a file that is not read was probably meant to be.
-func misnamed(name string) bool {
+// isMisnamed reports whether a file that is not read was probably meant to be.
+func isMisnamed(name string) bool {
 	return slices.ContainsFunc([]string{".md.txt", ".markdown", ".toml", ".skill", ".zip"}, func(suffix string) bool {
 		_, ok := cutSuffix(name, suffix)
 		return ok

@@ -45,21 +45,21 @@ func (e Entry) skillDir() string {
 // present puts a heading over a skill's body. Its other files come first, where
 // the cap on a tool's result cannot cut them off.
 func (c *Catalog) present(entry Entry, body string) string {
-	parts := []string{"# Skill: " + entry.Name, inert(entry.Description), "", "---", body}
+	parts := []string{"# Skill: " + entry.Name, withoutControls(entry.Description), "", "---", body}
 	if b, err := c.bundle(entry); err == nil {
 		if names, more := b.list(); len(names) > 0 {
 			if more {
 				names = append(names, "(and more)")
 			}
-			parts[2] = inert(fmt.Sprintf("Other files of this skill, in %s (pass one to load_skill as `file` to read it):\n- %s",
+			parts[2] = withoutControls(fmt.Sprintf("Other files of this skill, in %s (pass one to load_skill as `file` to read it):\n- %s",
 				entry.file.bundle, strings.Join(names, "\n- ")))
 		}
 	}
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")
 }
 
-// LoadFile returns the text of a file in a skill's folder.
-func (c *Catalog) LoadFile(name, path string) (string, error) {
+// loadFile returns the text of a file in a skill's folder.
+func (c *Catalog) loadFile(name, path string) (string, error) {
 	entry, err := c.Find(name)
 	if err != nil {
 		return "", err
@@ -80,19 +80,19 @@ func (c *Catalog) LoadFile(name, path string) (string, error) {
 
 // A bundle is the folder of a SKILL.md.
 type bundle struct {
-	shelf *Shelf
-	dir   string // with links resolved
+	source *Source
+	dir    string // with links resolved
 }
 
 func (c *Catalog) bundle(entry Entry) (bundle, error) {
 	if entry.file.bundle == "" {
 		return bundle{}, fmt.Errorf("the skill %q has no other files; leave out `file`", entry.Name)
 	}
-	dir, err := c.shelf.resolve(entry.file.bundle, entry.Scope)
+	dir, err := c.source.resolve(entry.file.bundle, entry.Scope)
 	if err != nil {
 		return bundle{}, fmt.Errorf("%s: %w", entry.file.bundle, err)
 	}
-	return bundle{c.shelf, dir}, nil
+	return bundle{c.source, dir}, nil
 }
 
 var (
@@ -110,13 +110,13 @@ func (b bundle) locate(path string) (string, error) {
 	}
 	target, err := filepath.EvalSymlinks(filepath.Join(b.dir, path))
 	if err != nil {
-		return "", bare(err)
+		return "", withoutPath(err)
 	}
 	inside, ok := fspath.Below(b.dir, target)
 	if !ok {
 		return "", errOutside
 	}
-	if b.shelf.private(inside, target) {
+	if b.source.private(inside, target) {
 		return "", errPrivate
 	}
 	return target, nil
@@ -137,7 +137,7 @@ func (b bundle) read(path string) (string, error) {
 	if strings.ContainsRune(text, 0) {
 		return "", errors.New("it is not text")
 	}
-	return inert(text), bare(err)
+	return withoutControls(text), withoutPath(err)
 }
 
 // list returns the files that read would accept a path to, nearest the top
@@ -151,7 +151,7 @@ func (b bundle) list() (names []string, more bool) {
 		entries, _ := os.ReadDir(filepath.Join(b.dir, queue[i])) // what cannot be listed cannot be offered
 		for _, entry := range entries {
 			path := filepath.Join(queue[i], entry.Name())
-			if clutter(entry.Name()) || strings.EqualFold(path, skillFile) || strings.ContainsAny(path, "\n\\") {
+			if isClutter(entry.Name()) || strings.EqualFold(path, skillFile) || strings.ContainsAny(path, "\n\\") {
 				continue
 			}
 			target, err := b.locate(path)

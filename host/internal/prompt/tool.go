@@ -13,14 +13,14 @@ import (
 	"jaigent/registry"
 )
 
-// Tool returns load_skill for a shelf of skills, whose catalog is wanted only
+// Tool returns load_skill for a source of skills, whose catalog is wanted only
 // once the tool is called.
 //
 // The schema names the skills, since an MCP client never sees our system
 // prompt. Every jaigent command builds it, so the names come from the paths and
-// no YAML is parsed unless it may hide its skill. They are prose, because an enum would refuse a name that
-// front matter declares, or one in another letter case.
-func (s *Shelf) Tool(catalog func() *Catalog) registry.Tool {
+// no YAML is parsed unless it may hide its skill. They are prose, because an
+// enum would refuse a name that front matter declares, or one in another case.
+func (s *Source) Tool(catalog func() *Catalog) registry.Tool {
 	names, _ := json.Marshal("The skill's name. Installed: " + strings.Join(s.pathNames(), ", ")) // a string always encodes
 	return registry.Tool{
 		Name:        "load_skill",
@@ -36,7 +36,7 @@ func (s *Shelf) Tool(catalog func() *Catalog) registry.Tool {
 	}
 }
 
-func (s *Shelf) pathNames() (names []string) {
+func (s *Source) pathNames() (names []string) {
 	for _, f := range s.scan() {
 		if name, ok := slug(f.stem); ok && f.err == nil && !f.isReadme() && !isUserOnly(f.real) {
 			names = append(names, name)
@@ -72,7 +72,7 @@ func (c *Catalog) call(raw json.RawMessage) (registry.Result, error) {
 	if err := json.Unmarshal(raw, &args); err != nil {
 		return registry.Result{}, err
 	}
-	if declared := c.byStem[key(args.Name)]; declared != "" && c.winners[key(args.Name)] == nil {
+	if declared := c.byStem[key(args.Name)]; declared != "" && c.byName[key(args.Name)] == nil {
 		args.Name = declared
 	}
 	// Its other files stay open, since a skill that the user has run refers to them.
@@ -81,7 +81,7 @@ func (c *Catalog) call(raw json.RawMessage) (registry.Result, error) {
 	}
 	load := c.Load
 	if args.File != "" {
-		load = func(name string) (string, error) { return c.LoadFile(name, args.File) }
+		load = func(name string) (string, error) { return c.loadFile(name, args.File) }
 	}
 	text, err := load(args.Name)
 	if err != nil || args.Offset == 0 {

@@ -109,7 +109,7 @@ func run(ctx context.Context, workspace string, environ []string, args arguments
 	}
 
 	// The shell is reaped only after the pipes close. Until then its id, which is
-	// the group's, cannot pass to a stranger.
+	// the group's, cannot be given to another process.
 	var stdout, stderr capture
 	var readers sync.WaitGroup
 	readers.Go(func() { _, _ = io.Copy(&stdout, outPipe) }) // only the close after a kill can fail it

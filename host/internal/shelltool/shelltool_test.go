@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"jaigent/host/x/slowtest"
 	"jaigent/registry"
 )
 
@@ -59,6 +60,7 @@ func TestTimeoutIsClamped(t *testing.T) {
 
 // A background job holds a pipe open, so the end of the pipe shows that it died.
 func TestTheWholeGroupIsKilled(t *testing.T) {
+	slowtest.Skip(t, "it waits for a time limit")
 	for _, how := range []string{"timeout", "cancel"} {
 		t.Run(how, func(t *testing.T) {
 			dir := t.TempDir()

@@ -15,35 +15,6 @@ import (
 	"jaigent/host/x/textfile"
 )
 
-// A kind is how a body is to be read.
-type kind int
-
-const (
-	binaryKind  kind = iota
-	unknownKind      // the body must tell
-	htmlKind
-	textKind
-)
-
-func kindOf(contentType string) kind {
-	mediaType, _, _ := strings.Cut(strings.ToLower(contentType), ";")
-	mediaType = strings.TrimSpace(mediaType)
-	switch mediaType {
-	case "", "application/octet-stream":
-		return unknownKind
-	case "text/html", "application/xhtml+xml":
-		return htmlKind
-	}
-	switch mediaType[strings.LastIndexAny(mediaType, "/+-")+1:] {
-	case "json", "ndjson", "jsonl", "xml", "yaml", "toml", "javascript":
-		return textKind
-	}
-	if strings.HasPrefix(mediaType, "text/") {
-		return textKind
-	}
-	return binaryKind
-}
-
 // decode returns body in UTF-8. A page that declares no charset is read as a
 // file would be.
 func decode(body []byte, contentType string, kind kind) string {

@@ -13,6 +13,8 @@ import (
 	"testing"
 	"time"
 	"unicode/utf8"
+
+	"jaigent/host/x/slowtest"
 )
 
 func page(contentType, body string) http.HandlerFunc {
@@ -164,6 +166,7 @@ func TestSlowRepliesTimeOut(t *testing.T) {
 }
 
 func TestLongPagesAreCutAndSaySo(t *testing.T) {
+	slowtest.Skip(t, "it converts long pages")
 	for _, contentType := range []string{"text/plain", "text/html"} {
 		outside := site(t, page(contentType, strings.Repeat("ñ", maxBody/2)))
 		for asked, want := range map[any]int{1: 500, 600: 600, 1e12: maxFetchChars} {
@@ -179,6 +182,7 @@ func TestLongPagesAreCutAndSaySo(t *testing.T) {
 var somewhere = &url.URL{Scheme: "https", Host: "site.test"}
 
 func TestSmallPagesCannotMultiplyIntoHugeOnes(t *testing.T) {
+	slowtest.Skip(t, "it converts pages up to each limit")
 	var unclosed strings.Builder
 	for i := range 400 {
 		fmt.Fprintf(&unclosed, "<b id=%d><font size=%[1]d>", i/2)

@@ -45,8 +45,9 @@ func (g *guard) RoundTrip(r *http.Request) (*http.Response, error) {
 	if proxy == nil {
 		return g.direct.RoundTrip(r)
 	}
-	// The proxy resolves the name again, so this can check but cannot pin.
-	host, port := r.URL.Hostname(), cmp.Or(r.URL.Port(), map[string]string{"http": "80", "https": "443"}[r.URL.Scheme])
+	// The proxy resolves the name again, and may get another address than the one checked here.
+	host := r.URL.Hostname()
+	port := cmp.Or(r.URL.Port(), map[string]string{"http": "80", "https": "443"}[r.URL.Scheme])
 	if ascii, err := idna.Lookup.ToASCII(host); err == nil {
 		host = ascii
 	}

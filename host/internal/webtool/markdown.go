@@ -89,7 +89,7 @@ func mainFirst(doc *html.Node) {
 		return
 	}
 	for n := range content.Ancestors() {
-		if unseen(n) {
+		if isHidden(n) {
 			return
 		}
 	}

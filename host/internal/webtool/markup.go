@@ -23,7 +23,7 @@ func parseHTML(page string) (doc *html.Node, more bool, err error) {
 
 // simplify rewrites a page so that its tree is in proportion to its size. The
 // HTML parser reopens every unclosed formatting tag in each later paragraph,
-// but no more than three that are alike: so they lose what tells them apart.
+// but no more than three that are alike: so their attributes are dropped.
 // With flat, nothing but links and line breaks is kept.
 func simplify(page string, flat bool) (simple string, more bool) {
 	var out strings.Builder

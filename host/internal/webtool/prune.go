@@ -34,7 +34,7 @@ type pruner struct {
 func (p *pruner) prune(parent *html.Node, indent int) {
 	for _, n := range slices.Collect(parent.ChildNodes()) {
 		switch {
-		case unseen(n):
+		case isHidden(n):
 			parent.RemoveChild(n)
 		case p.chars <= 0:
 			p.cut = true
@@ -82,7 +82,8 @@ func (p *pruner) pruneElement(n *html.Node, indent int) {
 			n.Type, n.Data, n.DataAtom = html.TextNode, alt, 0
 		}
 	case "ul", "ol", "blockquote":
-		if indent++; indent > maxIndent {
+		indent++
+		if indent > maxIndent {
 			n.Data, n.DataAtom = "div", atom.Div
 		}
 	case "td", "th", "button", "option", "label", "summary", "legend": // set apart by layout, not by white space
@@ -157,7 +158,7 @@ func (p *pruner) link(reference string) string {
 	return link
 }
 
-func unseen(n *html.Node) bool {
+func isHidden(n *html.Node) bool {
 	if n.Type != html.ElementNode {
 		return false
 	}
@@ -186,12 +187,14 @@ func gridSize(table *html.Node) int {
 		case n.Data == "table": // layout, which the converter never makes a grid of
 			return 0
 		case n.Data == "tr":
-			rows, width = rows+1, 0
+			rows++
+			width = 0
 		case n.Data == "td" || n.Data == "th":
 			width += span(n, "colspan")
 			widest = max(widest, width)
 			if down := span(n, "rowspan"); down > 1 {
-				overhang, pushed = max(overhang, down), pushed+span(n, "colspan")
+				overhang = max(overhang, down)
+				pushed += span(n, "colspan")
 			}
 		}
 	}

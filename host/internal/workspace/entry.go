@@ -28,8 +28,8 @@ func (e Entry) Hold() { e.dir.holders.Add(1) }
 // Release undoes Hold.
 func (e Entry) Release() { e.dir.release() }
 
-// Beside reports whether two entries share a folder, and so a file descriptor.
-func (e Entry) Beside(other Entry) bool { return e.dir == other.dir }
+// SameFolder reports whether two entries share a folder, and so a file descriptor.
+func (e Entry) SameFolder(other Entry) bool { return e.dir == other.dir }
 
 // Stat describes the entry, or for a link what it leads to, if that may be read.
 func (e Entry) Stat() (fs.FileInfo, error) {
@@ -43,8 +43,8 @@ func (e Entry) Stat() (fs.FileInfo, error) {
 	return e.ws.root.Lstat(rel)
 }
 
-// A Stream is an open file that has not been judged by what it is. It costs the
-// fewest system calls that a search can make, where most files do not match.
+// A Stream is an open file that may yet prove to be a hard link to a secret.
+// That check waits for Close, since most files of a search do not match.
 type Stream struct {
 	ws *Workspace
 	fd int
@@ -58,7 +58,7 @@ func (e Entry) Open() (Stream, error) {
 }
 
 func (s Stream) Read(p []byte) (int, error) {
-	n, err := uninterrupted(func() (int, error) { return unix.Read(s.fd, p) })
+	n, err := retryOnInterrupt(func() (int, error) { return unix.Read(s.fd, p) })
 	if n == 0 && err == nil {
 		err = io.EOF
 	}
@@ -77,5 +77,5 @@ func (s Stream) Close(disclose bool) error {
 	if err != nil {
 		return err
 	}
-	return s.ws.judgeFile(info, reading)
+	return s.ws.checkFile(info, reading)
 }

@@ -9,8 +9,8 @@ import (
 	"jaigent/host/internal/workspace/secret"
 )
 
-// A file does not know its other names, so finding them takes a walk. Only
-// files with more than one pay for it.
+// The system cannot list a file's other names, so finding them takes a walk.
+// It is made only for a file that has more than one.
 
 type fileID struct{ device, inode uint64 }
 
@@ -25,11 +25,10 @@ func linkCount(info fs.FileInfo) int { return int(sys(info).Nlink) }
 // workspace, in the hidden places, in ~/.ssh and directly in ~.
 func (ws *Workspace) linkedSecrets() (map[fileID]bool, error) {
 	ids := make(map[fileID]bool)
-	add := func(path string) bool {
+	add := func(path string) {
 		if info, err := os.Stat(path); err == nil && linkCount(info) > 1 {
 			ids[idOf(info)] = true
 		}
-		return true
 	}
 	addIfSecret := func(path string) bool {
 		if secret.IsName(filepath.Base(path)) || secret.InGit(path) {
@@ -39,7 +38,12 @@ func (ws *Workspace) linkedSecrets() (map[fileID]bool, error) {
 	}
 	ws.eachFile(ws.policy.Workspace, addIfSecret)
 	for _, p := range ws.hidden() {
-		ws.eachFile(p.Path, func(path string) bool { return !p.holds(path) || add(path) })
+		ws.eachFile(p.Path, func(path string) bool {
+			if p.holds(path) {
+				add(path)
+			}
+			return true
+		})
 	}
 	if home := ws.policy.UserHome; home != "" {
 		ws.eachFile(filepath.Join(home, ".ssh")+"/", addIfSecret)
@@ -63,7 +67,7 @@ func (ws *Workspace) otherNames(path string, info fs.FileInfo) []string {
 		rel, _ := within(ws.policy.Workspace, other)
 		if found, err := os.Lstat(other); err == nil && rel != path && os.SameFile(info, found) {
 			missing--
-			if ws.judge(other, changing) == nil {
+			if ws.checkName(other, changing) == nil {
 				names = append(names, rel)
 			}
 		}

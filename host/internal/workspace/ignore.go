@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"jaigent/host/internal/gitignore"
+	"jaigent/host/x/fspath"
 	"jaigent/host/x/textfile"
 )
 
@@ -39,7 +40,7 @@ func extendRules(rules *gitignore.Rules, dir string, has func(name string) bool)
 			rules = rules.With(dir, text)
 		}
 	}
-	if has(".git") { // a repository owes nothing to the one around it
+	if has(".git") { // the rules of an outer repository end here
 		rules = defaultRules()
 		add(".git/info/exclude")
 	}
@@ -55,10 +56,7 @@ func extendRules(rules *gitignore.Rules, dir string, has func(name string) bool)
 // one of its parents are dropped.
 func inheritedRules(workspace, dir string) *gitignore.Rules {
 	holds := func(dir string) func(string) bool {
-		return func(name string) bool {
-			_, err := os.Lstat(filepath.Join(dir, name))
-			return err == nil
-		}
+		return func(name string) bool { return fspath.Exists(filepath.Join(dir, name)) }
 	}
 	top := workspace
 	for up := dir; ; up = filepath.Dir(up) {

@@ -8,7 +8,7 @@ import (
 	"os"
 )
 
-// A Journal hears of the changes that a Workspace makes. It cannot refuse one. Its
+// A Journal is told of the changes that a Workspace makes. It cannot refuse one. Its
 // methods may be called from several goroutines, and dir.Name() is absolute.
 type Journal interface {
 	// Replacing comes just before name in dir gets new content, which has this
@@ -22,7 +22,7 @@ type Journal interface {
 
 type journalKey struct{}
 
-// WithJournal returns a context whose Workspaces tell journal of their changes.
+// WithJournal returns a context for Policy.Open, whose changes are told to journal.
 func WithJournal(ctx context.Context, journal Journal) context.Context {
 	return context.WithValue(ctx, journalKey{}, journal)
 }

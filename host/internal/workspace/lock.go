@@ -13,7 +13,7 @@ const lockWait = 30 * time.Second
 
 // A lockedFolder is a folder in which no other call changes a file. The lock is
 // on the folder because a write replaces the file's inode, and because a lock
-// file would litter the workspace.
+// file would be left in the workspace.
 type lockedFolder struct {
 	*os.Root
 	handle *os.File
@@ -35,7 +35,8 @@ func (ws *Workspace) lockFolder(path string, create bool) (*lockedFolder, error)
 		return nil, err
 	}
 	dir := &lockedFolder{Root: root, handle: handle, unlock: func() {}}
-	for deadline := time.Now().Add(lockWait); ws.ctx.Err() == nil && time.Now().Before(deadline); time.Sleep(time.Millisecond) {
+	deadline := time.Now().Add(lockWait)
+	for ws.ctx.Err() == nil && time.Now().Before(deadline) {
 		switch err := unix.Flock(dir.fd(), unix.LOCK_EX|unix.LOCK_NB); {
 		case err == nil:
 			// Closing is not enough: a plugin's forked child may share the handle.
@@ -46,6 +47,7 @@ func (ws *Workspace) lockFolder(path string, create bool) (*lockedFolder, error)
 			dir.unlock = withoutFlock.Unlock
 			return dir, nil
 		}
+		time.Sleep(time.Millisecond)
 	}
 	dir.release()
 	if err := ws.ctx.Err(); err != nil {

@@ -1,58 +1,50 @@
 package workspace
 
 import (
-	"path/filepath"
 	"strings"
 	"syscall"
 
 	"jaigent/host/x/fspath"
-	"jaigent/host/x/realpath"
 )
 
-const maxPathBytes = 4096
-
-// locate resolves name, judges it and returns it relative to the workspace.
+// locate resolves name, checks it and returns it relative to the workspace.
 func (ws *Workspace) locate(name string, mode access) (string, error) {
 	path, err := ws.absolute(name)
 	if err != nil {
 		return "", err
 	}
-	path, links, err := realpath.Resolve(path)
+	path, links, err := fspath.Resolve(path)
 	if err != nil {
 		return "", err
 	}
-	return ws.admit(path, links, mode)
+	return ws.checkResolved(path, links, mode)
 }
 
-// absolute does not clean its result: what .. means depends on the links before it.
+// absolute is fspath.Absolute for a name that the system can take.
 func (ws *Workspace) absolute(name string) (string, error) {
-	switch rest, atHome := fspath.CutHome(name); {
-	case len(name) > maxPathBytes:
+	switch {
+	case len(name) > fspath.MaxBytes:
 		return "", syscall.ENAMETOOLONG
 	case strings.ContainsRune(name, 0):
 		return "", &reason{text: "holds a NUL character, which no path can"}
-	case atHome && ws.policy.UserHome != "":
-		return ws.policy.UserHome + rest, nil
-	case filepath.IsAbs(name):
-		return name, nil
 	}
-	return ws.policy.Workspace + "/" + name, nil
+	return fspath.Absolute(name, ws.policy.Workspace, ws.policy.UserHome), nil
 }
 
-// admit judges a resolved path and the links that led to it.
-func (ws *Workspace) admit(path string, links []string, mode access) (string, error) {
+// checkResolved applies the rules to a resolved path and the links that led to it.
+func (ws *Workspace) checkResolved(path string, links []string, mode access) (string, error) {
 	rel, inside := within(ws.policy.Workspace, path)
 	if !inside {
 		return "", refusal("is outside the workspace, or a link that leaves it; use a path inside %s", ws.policy.Workspace)
 	}
 	for _, link := range links {
 		if _, inside := within(ws.policy.Workspace, link); inside {
-			if err := ws.judge(link, mode); err != nil {
+			if err := ws.checkName(link, mode); err != nil {
 				return "", err
 			}
 		}
 	}
-	return rel, ws.judge(path, mode)
+	return rel, ws.checkName(path, mode)
 }
 
 // within returns path relative to dir, if it is dir or below it. Both are clean.

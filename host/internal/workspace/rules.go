@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"jaigent/host/internal/workspace/secret"
-	"jaigent/host/x/realpath"
+	"jaigent/host/x/fspath"
 	"jaigent/host/x/textfile"
 )
 
@@ -27,14 +27,14 @@ type place struct {
 	info  fs.FileInfo // nil if it is missing or narrowed
 }
 
-func survey(places []Place) []place {
+func resolvePlaces(places []Place) []place {
 	found := make([]place, 0, len(places))
 	for _, p := range places {
 		if !filepath.IsAbs(p.Path) {
 			continue
 		}
 		next := place{Place: p}
-		next.Path, next.links, _ = realpath.Resolve(p.Path) // a loop protects only its own links
+		next.Path, next.links, _ = fspath.Resolve(p.Path) // a loop protects only its own links
 		if p.Only == nil {
 			next.info, _ = os.Stat(next.Path)
 		}
@@ -68,15 +68,15 @@ func errClosed(what string) error {
 	return refusal("is %s; the file tools cannot change it, so ask the user to", what)
 }
 
-// judge applies the rules to an absolute path by its spelling.
-func (ws *Workspace) judge(path string, mode access) error {
+// checkName applies the rules to an absolute path by its spelling.
+func (ws *Workspace) checkName(path string, mode access) error {
 	switch {
 	case secret.InGit(path):
 		return errHidden(whatGit)
 	case secret.IsName(filepath.Base(path)) && path != ws.policy.Workspace:
 		return errHidden(whatSecret)
 	}
-	if err := ws.judgePlaces(mode, func(p place) bool { return p.holds(path) }); err != nil || mode == reading {
+	if err := ws.checkPlaces(mode, func(p place) bool { return p.holds(path) }); err != nil || mode == reading {
 		return err
 	}
 	for name := range strings.SplitSeq(path, "/") {
@@ -87,13 +87,13 @@ func (ws *Workspace) judge(path string, mode access) error {
 	return nil
 }
 
-// judgeIdentity catches the other spellings of a place: a bind mount, or a name
+// checkIdentity catches the other spellings of a place: a bind mount, or a name
 // that the file system normalises.
-func (ws *Workspace) judgeIdentity(info fs.FileInfo, mode access) error {
-	return ws.judgePlaces(mode, func(p place) bool { return p.info != nil && os.SameFile(p.info, info) })
+func (ws *Workspace) checkIdentity(info fs.FileInfo, mode access) error {
+	return ws.checkPlaces(mode, func(p place) bool { return p.info != nil && os.SameFile(p.info, info) })
 }
 
-func (ws *Workspace) judgePlaces(mode access, applies func(place) bool) error {
+func (ws *Workspace) checkPlaces(mode access, applies func(place) bool) error {
 	for _, p := range ws.hidden() {
 		if applies(p) {
 			return errHidden(p.What)
@@ -109,12 +109,12 @@ func (ws *Workspace) judgePlaces(mode access, applies func(place) bool) error {
 	return nil
 }
 
-// judgeFile applies the rules to a file by what it is.
-func (ws *Workspace) judgeFile(info fs.FileInfo, mode access) error {
+// checkFile applies the rules to a file by what it is.
+func (ws *Workspace) checkFile(info fs.FileInfo, mode access) error {
 	if err := checkRegular(info); err != nil {
 		return err
 	}
-	if err := ws.judgeIdentity(info, mode); err != nil || linkCount(info) < 2 {
+	if err := ws.checkIdentity(info, mode); err != nil || linkCount(info) < 2 {
 		return err
 	}
 	secrets, err := ws.secrets()
@@ -125,11 +125,11 @@ func (ws *Workspace) judgeFile(info fs.FileInfo, mode access) error {
 }
 
 // secretTargets returns where the workspace keeps its .env and its Git data,
-// which may be under an innocent name.
+// which may be under another name.
 func secretTargets(workspace string) []Place {
 	git := filepath.Join(workspace, ".git")
 	places := []Place{{Path: git, What: whatGit}}
-	pointer, _ := textfile.Read(git, maxPathBytes) // only a worktree or a submodule has one
+	pointer, _ := textfile.Read(git, fspath.MaxBytes) // only a worktree or a submodule has one
 	if dir, ok := strings.CutPrefix(strings.TrimSpace(pointer), "gitdir: "); ok {
 		if !filepath.IsAbs(dir) {
 			dir = filepath.Join(workspace, dir)

@@ -154,7 +154,7 @@ func (w *walker) descend(parent *folder, name, path string, rules *gitignore.Rul
 		return nil
 	}
 	defer dir.release()
-	if info, err := dir.file.Stat(); err != nil || w.judgeIdentity(info, reading) != nil {
+	if info, err := dir.file.Stat(); err != nil || w.checkIdentity(info, reading) != nil {
 		return nil
 	}
 	return w.walk(dir, path, rules)

@@ -14,7 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/sys/unix"
 
-	"jaigent/host/x/realpath"
+	"jaigent/host/x/fspath"
 )
 
 // newWorkspace fills a temporary folder from "path=content", "path->link target" and
@@ -287,7 +287,7 @@ func checkPath(t *testing.T, ws *Workspace, name string) {
 	}
 	path := ws.policy.Workspace + "/" + name
 	if want, err := filepath.EvalSymlinks(path); err == nil {
-		if got, _, err := realpath.Resolve(path); err == nil && got != want {
+		if got, _, err := fspath.Resolve(path); err == nil && got != want {
 			t.Fatalf("%q resolves to %q, want %q", name, got, want)
 		}
 	}

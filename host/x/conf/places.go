@@ -32,7 +32,8 @@ func Locate(workspace string, environ []string) (Places, error) {
 	p := Places{userHome: cmp.Or(Getenv(environ, "HOME"), xdg.Home)}
 	p.CacheDir = p.xdgDir(environ, "XDG_CACHE_HOME", xdg.CacheHome, ".cache")
 	p.StateDir = p.xdgDir(environ, "XDG_STATE_HOME", xdg.StateHome, ".local/state")
-	if p.Home = p.Abs(Getenv(environ, "JAIGENT_HOME")); p.Home == "" {
+	p.Home = p.Abs(Getenv(environ, "JAIGENT_HOME"))
+	if p.Home == "" {
 		p.Home = p.Abs("~/.jaigent")
 		if dir := XDGHome(environ); fspath.IsDir(dir) {
 			p.Home, p.unusedHome = dir, p.Home
@@ -91,7 +92,7 @@ func (p Places) Abs(path string) string {
 // ProjectDir returns <workspace>/.jaigent, or "" when that is the home folder.
 func (p Places) ProjectDir() string {
 	dir := filepath.Join(p.Workspace, ".jaigent")
-	if sameDir(dir, p.Home) {
+	if fspath.Same(dir, p.Home) {
 		return ""
 	}
 	return dir
@@ -112,14 +113,14 @@ func (p Places) ProjectFile() string {
 // SecretsFile returns the path of the file that holds the user's keys.
 func (p Places) SecretsFile() string { return filepath.Join(p.Home, "secrets.env") }
 
-// strandedExtensions returns the folders of the home not in use that hold anything.
-func (p Places) strandedExtensions() (dirs []string) {
-	if p.unusedHome == "" || sameDir(p.unusedHome, p.Home) || sameDir(p.unusedHome, p.ProjectDir()) {
+// unreadExtensionDirs returns the folders of the home not in use that hold anything.
+func (p Places) unreadExtensionDirs() (dirs []string) {
+	if p.unusedHome == "" || fspath.Same(p.unusedHome, p.Home) || fspath.Same(p.unusedHome, p.ProjectDir()) {
 		return nil
 	}
 	for _, name := range []string{"plugins", "skills", "commands"} {
 		dir := filepath.Join(p.unusedHome, name)
-		if entries, _ := os.ReadDir(dir); len(entries) > 0 && !sameDir(dir, filepath.Join(p.Home, name)) {
+		if entries, _ := os.ReadDir(dir); len(entries) > 0 && !fspath.Same(dir, filepath.Join(p.Home, name)) {
 			dirs = append(dirs, dir)
 		}
 	}
@@ -134,16 +135,4 @@ func Getenv(environ []string, name string) string {
 		}
 	}
 	return ""
-}
-
-func sameDir(a, b string) bool {
-	if a == b {
-		return true
-	}
-	infoA, err := os.Stat(a)
-	if err != nil {
-		return false
-	}
-	infoB, err := os.Stat(b)
-	return err == nil && os.SameFile(infoA, infoB)
 }

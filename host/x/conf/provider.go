@@ -55,7 +55,7 @@ func ProviderNames() []string {
 // LookupProvider finds a preset, ignoring case and punctuation.
 func LookupProvider(name string) (Provider, error) {
 	for _, p := range providers {
-		if letters(p.Name) == letters(name) {
+		if withoutPunctuation(p.Name) == withoutPunctuation(name) {
 			return p, nil
 		}
 	}
@@ -67,7 +67,7 @@ func LookupProvider(name string) (Provider, error) {
 		strings.Join(ProviderNames(), ", "))
 }
 
-func letters(name string) string {
+func withoutPunctuation(name string) string {
 	return strings.Map(func(r rune) rune {
 		if strings.ContainsRune(" .-_", r) {
 			return -1

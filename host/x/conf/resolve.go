@@ -31,15 +31,15 @@ type Key struct{ Secret, Variable, Origin string }
 // Resolve reads flags, keyed as in settings.json or as "workspace" or
 // "api_key", then environ, secrets.env, the workspace's .env, and the project's
 // and the user's settings.json. The first to name a setting decides it, but
-// deny rules add up. The Config is never nil;
-// after an error only its Notices are of use.
+// deny rules add up. The Config is never nil; after an error only its Notices
+// are of use.
 func Resolve(flags map[string]string, environ []string) (*Config, error) {
 	places, err := Locate(flags["workspace"], environ)
 	c := &Config{Places: places, Values: make(map[string]Value, len(settings()))}
 	if err != nil {
 		return c, err
 	}
-	for _, dir := range c.strandedExtensions() {
+	for _, dir := range c.unreadExtensionDirs() {
 		c.noticef("%s is not read, because %s exists; move its files there", dir, c.Home)
 	}
 	if err := c.readLayers(flags, environ); err != nil {

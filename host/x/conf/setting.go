@@ -41,7 +41,7 @@ type Setting struct {
 type kind struct {
 	parse   func(text string) (any, error)
 	choices []string
-	split   func(list string) []string // parts a list that is given as one string
+	split   func(list string) []string // divides a list that is given as one string
 }
 
 // longestWait keeps a number of seconds well inside a time.Duration.

@@ -23,3 +23,16 @@ func CutHome(path string) (rest string, found bool) {
 	}
 	return path, false
 }
+
+// Absolute returns name as an absolute path: a relative one starts at dir, and
+// ~ stands for home, if that is known. The result is not cleaned, since what ..
+// means depends on the links before it.
+func Absolute(name, dir, home string) string {
+	if rest, atHome := CutHome(name); atHome && home != "" {
+		return home + rest
+	}
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return dir + "/" + name
+}

@@ -9,11 +9,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"jaigent/host/x/fspath"
-	"jaigent/host/x/realpath"
 )
-
-// maxPathBytes is more than any system opens. A longer path is not looked up.
-const maxPathBytes = 4096
 
 // A pathPattern is a glob below a folder. It covers what it matches, and all
 // that a matching folder holds.
@@ -37,7 +33,7 @@ func (rs Rules) pathPattern(pattern string) pathPattern {
 }
 
 func (p pathPattern) resolved() pathPattern {
-	p.dir, _, _ = realpath.Resolve(p.dir) // a loop leads nowhere
+	p.dir, _, _ = fspath.Resolve(p.dir) // a loop leads nowhere
 	return p
 }
 
@@ -55,15 +51,7 @@ func (p pathPattern) covers(path string) bool {
 	return false
 }
 
-// absolute does not clean its result: what .. means depends on the links before it.
-func (rs Rules) absolute(name string) string {
-	if rest, atHome := fspath.CutHome(name); atHome {
-		return rs.UserHome + rest
-	} else if filepath.IsAbs(name) {
-		return name
-	}
-	return rs.Workspace + "/" + name
-}
+func (rs Rules) absolute(name string) string { return fspath.Absolute(name, rs.Workspace, rs.UserHome) }
 
 // DeniedPaths returns a test of whether a deny rule's pattern covers a path,
 // which is absolute and clean. The links that the pattern names are followed
@@ -93,22 +81,22 @@ func fold(path string) string { return strings.ToLower(norm.NFC.String(path)) }
 
 // deniesPath looks at where name leads, and at each link on the way.
 func (rs Rules) deniesPath(pattern, name string) bool {
-	if len(name) > maxPathBytes {
+	if len(name) > fspath.MaxBytes {
 		return true // a tool could clean it down to any path
 	}
 	path := rs.absolute(name)
-	resolved, links, _ := realpath.Resolve(path) // a loop is judged by its links
-	cleaned, _, _ := realpath.Resolve(filepath.Clean(path))
+	resolved, links, _ := fspath.Resolve(path) // a loop is judged by its links
+	cleaned, _, _ := fspath.Resolve(filepath.Clean(path))
 	return slices.ContainsFunc(append(links, resolved, cleaned), rs.DeniedPaths(pattern))
 }
 
 // allowsPath looks only at where name leads. Links in the workspace are not
 // followed for the pattern, or a project could choose what a rule allows.
 func (rs Rules) allowsPath(name string) bool {
-	if len(name) > maxPathBytes {
+	if len(name) > fspath.MaxBytes {
 		return false
 	}
-	path, _, err := realpath.Resolve(rs.absolute(name))
+	path, _, err := fspath.Resolve(rs.absolute(name))
 	return err == nil && slices.ContainsFunc(rs.List, func(r Rule) bool {
 		p := rs.pathPattern(r.Pattern)
 		if _, inside := fspath.Below(rs.Workspace, p.dir); !inside {

@@ -76,7 +76,7 @@ func validGlob(glob string) bool {
 	return glob != "" && strings.Trim(glob, characters) == "" && doublestar.ValidatePattern(glob)
 }
 
-// Split parts a list at line ends, and at commas outside brackets.
+// Split divides a list at line ends, and at commas outside brackets.
 func Split(list string) (items []string) {
 	for line := range strings.Lines(list) {
 		start, depth := 0, 0

@@ -104,7 +104,8 @@ func commandOf(line string, call *syntax.CallExpr) (c Command) {
 		var text strings.Builder
 		expands := unquote(&text, line, word.Parts, false)
 		isGlob := i == 0 && text.String() != "[" && strings.ContainsAny(text.String(), "*?[{")
-		c.Words, c.Expands = append(c.Words, text.String()), append(c.Expands, expands || isGlob)
+		c.Words = append(c.Words, text.String())
+		c.Expands = append(c.Expands, expands || isGlob)
 	}
 	return c
 }

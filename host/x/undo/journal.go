@@ -24,7 +24,7 @@ type header struct {
 	Source    string    `json:"source"`
 }
 
-// An entry is each later line: a change that was about to be made, or the news
+// An entry is each later line: a change that was about to be made, or a note
 // that a path has been restored.
 type entry struct {
 	Path   rawText `json:"path"` // relative to the workspace
@@ -35,7 +35,7 @@ type entry struct {
 }
 
 // appendEntry adds a line to the journal in dir, which must exist. The line
-// starts with a newline, which parts it from one that a kill left unfinished.
+// starts with a newline, which separates it from one that a kill left unfinished.
 func appendEntry(dir string, e entry) error {
 	line, err := json.Marshal(e)
 	if err != nil {

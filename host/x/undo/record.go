@@ -22,7 +22,7 @@ import (
 
 // The sources that this package gives to runs.
 const (
-	SourceCall = "call" // a tool call outside any run
+	sourceCall = "call" // a tool call outside any run
 	SourceUndo = "undo" // the later changes that a forced undo overwrote
 )
 
@@ -49,7 +49,7 @@ func Begin(ctx context.Context, source func() string) context.Context {
 	return context.WithValue(ctx, groupKey{}, &group{source: source})
 }
 
-// Record returns tools whose changes through a workspace.Workspace are kept in s. When an
+// Record returns tools whose changes to the workspace are kept in s. When an
 // old state cannot be kept, the change goes ahead and notify is told.
 func (s Store) Record(tools []registry.Tool, notify func(message string)) []registry.Tool {
 	recorded := make([]registry.Tool, len(tools))
@@ -58,7 +58,7 @@ func (s Store) Record(tools []registry.Tool, notify func(message string)) []regi
 			tool.Func = func(ctx context.Context, args json.RawMessage) (registry.Result, error) {
 				g, ok := ctx.Value(groupKey{}).(*group)
 				if !ok {
-					g = &group{source: func() string { return SourceCall }}
+					g = &group{source: func() string { return sourceCall }}
 				}
 				return call(workspace.WithJournal(ctx, recorder{s, g, notify}), args)
 			}
@@ -188,7 +188,8 @@ func (r recorder) copy(dir *os.Root, name string, seen state) (state, error) {
 		return seen, err
 	}
 	r.kept += copied.Size
-	if r.unpruned += copied.Size; r.unpruned >= min(pruneEvery, r.store.limits().file) {
+	r.unpruned += copied.Size
+	if r.unpruned >= min(pruneEvery, r.store.limits().file) {
 		r.unpruned = 0
 		r.store.prune(r.dir)
 	}

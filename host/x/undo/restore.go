@@ -42,7 +42,8 @@ func (r *Run) Undo(ctx context.Context, force bool, notify func(message string))
 		return outcome, err
 	}
 	defer ws.Close()
-	u := undoer{r, root, ws, recorder{r.store, &group{source: func() string { return SourceUndo }}, notify}, map[string]bool{}}
+	overwritten := recorder{r.store, &group{source: func() string { return SourceUndo }}, notify}
+	u := undoer{run: r, root: root, ws: ws, overwritten: overwritten, swept: map[string]bool{}}
 
 	outcome.Steps = []Step{}
 	err = store.Locked(filepath.Join(r.store.dir(), "undoing"), store.Private, func() error {
@@ -202,8 +203,8 @@ func (u undoer) sweep(path string) {
 	defer syscall.Flock(int(dir.Fd()), syscall.LOCK_UN) //nolint:errcheck // closing is the fallback
 	names, _ := dir.Readdirnames(0)
 	for _, name := range names {
-		if temporary, _ := filepath.Match(".jaigent-"+strings.Repeat("[A-Z2-7]", 26)+".tmp", name); temporary {
-			_ = u.root.Remove(filepath.Join(path, name)) // litter at worst
+		if workspace.IsTemporary(name) {
+			_ = u.root.Remove(filepath.Join(path, name)) // one that stays does no harm
 		}
 	}
 }

@@ -17,6 +17,7 @@ import (
 
 	"jaigent/host/internal/filetool"
 	"jaigent/host/internal/workspace"
+	"jaigent/host/x/slowtest"
 	"jaigent/registry"
 )
 
@@ -105,6 +106,7 @@ func (f *fixture) wantTree(want map[string]string) {
 }
 
 func TestUndoingRandomRunsGivesBackEachTree(t *testing.T) {
+	slowtest.Skip(t, "it undoes many random runs on the disk")
 	names := []string{"a", "b", "d", "d/a", "d/e", "d/e/f", "link", "dirlink", "dirlink/a", "n", "n/m", "~/x"}
 	for seed := range uint64(30) {
 		random := rand.New(rand.NewPCG(seed, 1))
@@ -298,7 +300,7 @@ func TestTheStoreIsBoundedAndPrivate(t *testing.T) {
 			t.Errorf("%+v: %d runs, want %d", f.testLimits, len(f.runs()), c.want)
 		}
 	}
-	must(0, filepath.Walk(filepath.Join(f.Home, Folder), func(path string, info fs.FileInfo, err error) error {
+	must(0, filepath.Walk(filepath.Join(f.Home, storeName), func(path string, info fs.FileInfo, err error) error {
 		if info.Mode().Perm()&0o077 != 0 {
 			t.Errorf("%s has mode %v", path, info.Mode())
 		}

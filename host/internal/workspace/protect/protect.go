@@ -11,9 +11,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"jaigent/host/internal/workspace"
+	"jaigent/host/x/fspath"
 )
 
 // A Layout says where jaigent keeps things.
@@ -32,11 +32,17 @@ type Layout struct {
 	Getenv         func(name string) string
 }
 
+// homeStores are the private files and folders of a jaigent home.
+var homeStores = []string{
+	"secrets.env", "keys.json", "trust.json", "plugin-values.json", "trusted-servers.json", "mcp.json",
+	"settings.json", "schedules.json", "schedules.json.logs", "cron.log", "sessions", "undo",
+}
+
 // Hidden returns the places that can be neither read nor changed.
 func (l Layout) Hidden() []workspace.Place {
 	paths := slices.Clone(l.Stores)
 	for _, home := range l.Homes {
-		for _, name := range []string{"secrets.env", "keys.json", "trust.json", "plugin-values.json", "trusted-servers.json", "mcp.json", "settings.json", "schedules.json", "schedules.json.logs", "cron.log", "sessions", "undo"} {
+		for _, name := range homeStores {
 			paths = append(paths, filepath.Join(home, name))
 		}
 	}
@@ -141,5 +147,6 @@ func (l Layout) absolute(paths ...string) []string {
 // holdsWorkspace reports whether dir is the workspace or a folder above it.
 func (l Layout) holdsWorkspace(dir string) bool {
 	dir, err := filepath.EvalSymlinks(dir)
-	return err == nil && strings.HasPrefix(l.Workspace+"/", strings.TrimSuffix(dir, "/")+"/")
+	_, inside := fspath.Below(dir, l.Workspace)
+	return err == nil && inside
 }

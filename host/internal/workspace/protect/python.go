@@ -191,6 +191,7 @@ func (s *pythonSurvey) isImportedUnasked(rel string) bool {
 		})
 }
 
+// exists follows links, unlike fspath.Exists: nothing can be loaded from a broken one.
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil

@@ -1,8 +1,4 @@
-// Package realpath follows the links in a path.
-//
-// Like every package under an x folder, it is shared by jaigent's own packages
-// and is not covered by the compatibility promise.
-package realpath
+package fspath
 
 import (
 	"os"
@@ -11,7 +7,11 @@ import (
 	"syscall"
 )
 
-const maxLinks = 40 // as Linux has it
+// The limits of Linux.
+const (
+	MaxBytes = 4096 // in a path
+	maxLinks = 40
+)
 
 // Resolve returns the absolute path that path leads to, and the links on the
 // way. Unlike filepath.EvalSymlinks it accepts a path that does not exist yet,
@@ -27,7 +27,8 @@ func Resolve(path string) (resolved string, links []string, err error) {
 			resolved = next
 			continue
 		}
-		if links = append(links, next); len(links) > maxLinks {
+		links = append(links, next)
+		if len(links) > maxLinks {
 			return next, links, syscall.ELOOP
 		}
 		if filepath.IsAbs(target) {

@@ -11,7 +11,7 @@ import (
 // maxFileBytes bounds a skill, a command and each of a skill's other files.
 const maxFileBytes = 1 << 20
 
-// A Kind is what a Shelf holds.
+// A Kind is what a Source holds.
 type Kind string
 
 // The kinds.
@@ -39,8 +39,8 @@ type Folder struct {
 	Foreign bool
 }
 
-// A Shelf is where skills or commands are kept. Its paths are absolute.
-type Shelf struct {
+// A Source says where skills or commands are kept. Its paths are absolute.
+type Source struct {
 	Kind Kind
 	// Folders are in order of precedence. The first receives new files.
 	Folders []Folder
@@ -48,13 +48,14 @@ type Shelf struct {
 	// which a link in a Project folder may lead.
 	Workspace   string
 	UserFolders []string
-	// Private are jaigent's own stores, which are never read wherever they lie.
-	Private []string
+	// Private lists jaigent's own stores, with links resolved. They are never
+	// read, wherever they lie.
+	Private func() []string
 }
 
-// Stamp returns a value that changes whenever one of the shelf's Markdown files
+// Stamp returns a value that changes whenever one of the source's Markdown files
 // is saved, added, removed or linked elsewhere. It opens none of them.
-func (s *Shelf) Stamp() uint64 {
+func (s *Source) Stamp() uint64 {
 	hash := fnv.New64a()
 	for _, f := range s.scan() {
 		fmt.Fprintln(hash, f.path, f.real, f.err)
@@ -68,9 +69,9 @@ func (s *Shelf) Stamp() uint64 {
 	return hash.Sum64()
 }
 
-// Misses reports whether dir holds a skill or command that the shelf does not
+// Misses reports whether dir holds a skill or command that the source does not
 // reach, either as one of its folders or through a link.
-func (s *Shelf) Misses(dir string) bool {
+func (s *Source) Misses(dir string) bool {
 	other := *s
 	other.Folders = []Folder{{Path: dir, Scope: User}}
 	reached := map[string]bool{}

@@ -8,12 +8,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
-
-	"jaigent/host/x/realpath"
 )
 
 // A Fill writes a file's new content. old is nil when there is no file yet.
@@ -61,7 +58,7 @@ func (ws *Workspace) replace(name string, create bool, fill Fill) ([]string, err
 		return nil, err
 	}
 	defer old.Close()
-	// A rename needs no permission on the file, but its owner's wish counts.
+	// A rename needs no permission on the file, but a read-only file is meant to stay as it is.
 	if old.Info.Mode()&0o222 == 0 || errors.Is(unix.Faccessat(dir.fd(), base, unix.W_OK, 0), unix.EACCES) {
 		return nil, errReadOnly
 	}
@@ -87,6 +84,13 @@ func (ws *Workspace) replace(name string, create bool, fill Fill) ([]string, err
 }
 
 func temporaryName() string { return ".jaigent-" + rand.Text() + ".tmp" }
+
+// IsTemporary reports whether name is that of a temporary file of Replace. While
+// its folder is locked, such a file can only be one that a killed process left.
+func IsTemporary(name string) bool {
+	matched, _ := filepath.Match(".jaigent-"+strings.Repeat("[A-Z2-7]", 26)+".tmp", name)
+	return matched
+}
 
 // install fills a temporary file and renames it to name.
 func (dir *lockedFolder) install(name string, old *File, fill Fill) (notes []string, err error) {
@@ -137,54 +141,4 @@ func (ws *Workspace) relink(from *lockedFolder, name, other string) error {
 	}
 	defer dir.Remove(temporary) //nolint:errcheck // gone already, unless the rename failed
 	return dir.Rename(temporary, filepath.Base(other))
-}
-
-// Remove deletes a file, an empty folder or a link (never the link's target),
-// and returns what it was. With pretend, it only checks the path.
-func (ws *Workspace) Remove(name string, pretend bool) (fs.FileInfo, error) {
-	info, err := ws.remove(name, pretend)
-	return info, explain(name, err)
-}
-
-func (ws *Workspace) remove(name string, pretend bool) (fs.FileInfo, error) {
-	path, err := ws.absolute(name)
-	if err != nil {
-		return nil, err
-	}
-	parent, base := filepath.Split(strings.TrimRight(path, "/"))
-	parent, links, err := realpath.Resolve(parent)
-	if err != nil {
-		return nil, err
-	}
-	path = filepath.Join(parent, base)
-	rel, err := ws.admit(path, links, changing)
-	if err != nil {
-		return nil, err
-	}
-	if rel == "." {
-		return nil, refusal("is the workspace itself, which cannot be deleted")
-	}
-	if err := ws.judgePlaces(changing, func(p place) bool { return slices.Contains(p.links, path) }); err != nil {
-		return nil, err
-	}
-
-	dir, err := ws.lockFolder(filepath.Dir(rel), false)
-	if err != nil {
-		return nil, err
-	}
-	defer dir.release()
-	base = filepath.Base(rel)
-	info, err := dir.Lstat(base)
-	if err != nil {
-		return nil, err
-	}
-	if info.Mode().IsRegular() {
-		err = ws.judgeFile(info, changing)
-	} else {
-		err = ws.judgeIdentity(info, changing)
-	}
-	if err != nil || pretend {
-		return info, err
-	}
-	return info, ws.unlink(dir.Root, base, info)
 }
