@@ -64,11 +64,7 @@ func (a *app) authListCommand() *cobra.Command {
 		Example:     "  jaigent auth list --json",
 		Args:        takes(),
 		Annotations: ignoresDryRun,
-		RunE: func(_ *cobra.Command, _ []string) error {
-			c, err := a.config()
-			if err != nil {
-				return err
-			}
+		RunE: runWith(a.config, func(_ *cobra.Command, _ []string, c *conf.Config) error {
 			var list []authJSON
 			table := terminal.NewTable("Provider", "Variable", "Key", "From")
 			for _, owner := range keyOwners() {
@@ -84,7 +80,7 @@ func (a *app) authListCommand() *cobra.Command {
 				return a.printJSON(map[string]any{"keys": list})
 			}
 			return a.printTable(table)
-		},
+		}),
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd

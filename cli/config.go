@@ -19,11 +19,7 @@ func (a *app) configCommand() *cobra.Command {
 		Example:     "  jaigent config\n  jaigent config --provider ollama --json",
 		Args:        takes(),
 		Annotations: ignoresDryRun,
-		RunE: func(_ *cobra.Command, _ []string) error {
-			c, err := a.config()
-			if err != nil {
-				return err
-			}
+		RunE: runWith(a.config, func(_ *cobra.Command, _ []string, c *conf.Config) error {
 			if err := a.printConfig(c, asJSON); err != nil {
 				return err
 			}
@@ -31,7 +27,7 @@ func (a *app) configCommand() *cobra.Command {
 				return fmt.Errorf("%s has no key; store one with 'jaigent auth set %[1]s', or use a local model with 'jaigent settings set provider ollama'", c.Provider.Name)
 			}
 			return nil
-		},
+		}),
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd

@@ -40,11 +40,7 @@ func (a *app) keysListCommand() *cobra.Command {
 		Example:     "  jaigent keys list --json",
 		Args:        takes(),
 		Annotations: ignoresDryRun,
-		RunE: func(_ *cobra.Command, _ []string) error {
-			store, err := a.keyStore()
-			if err != nil {
-				return err
-			}
+		RunE: runWith(a.keyStore, func(_ *cobra.Command, _ []string, store *keystore.Store) error {
 			keys, err := store.List()
 			switch {
 			case err != nil:
@@ -56,7 +52,7 @@ func (a *app) keysListCommand() *cobra.Command {
 				return nil
 			}
 			return a.printGatewayKeys(keys)
-		},
+		}),
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
@@ -101,11 +97,7 @@ func (a *app) keysNewCommand() *cobra.Command {
 		Args:              takes("[NAME]"),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		Annotations:       refusesDryRun,
-		RunE: func(_ *cobra.Command, args []string) error {
-			store, err := a.keyStore()
-			if err != nil {
-				return err
-			}
+		RunE: runWith(a.keyStore, func(_ *cobra.Command, args []string, store *keystore.Store) error {
 			name := "default"
 			if len(args) > 0 {
 				name = args[0]
@@ -121,7 +113,7 @@ func (a *app) keysNewCommand() *cobra.Command {
 			}
 			a.notify(fmt.Sprintf("Made key %q (%s). Copy it now: only its hash is stored.", key.Name, key.ShortID()))
 			return a.printText(secret)
-		},
+		}),
 	}
 	cmd.Flags().Var(policy.ToolsFlag((*[]string)(&limits.Tools)), "tools", "let the key use only this `LIST` of names, globs, builtin, plugin:NAME and mcp:NAME")
 	cmd.Flags().BoolVar(&limits.ReadOnly, "read-only", false, "let the key use only tools that are read-only and not dangerous")
@@ -142,11 +134,7 @@ func (a *app) keysRevokeCommand() *cobra.Command {
 		Args:              takes("KEY"),
 		ValidArgsFunction: a.completeGatewayKey,
 		Annotations:       refusesDryRun,
-		RunE: func(_ *cobra.Command, args []string) error {
-			store, err := a.keyStore()
-			if err != nil {
-				return err
-			}
+		RunE: runWith(a.keyStore, func(_ *cobra.Command, args []string, store *keystore.Store) error {
 			key, changed, err := store.Revoke(args[0])
 			switch {
 			case errors.Is(err, keystore.ErrAmbiguous):
@@ -159,7 +147,7 @@ func (a *app) keysRevokeCommand() *cobra.Command {
 				a.notify(fmt.Sprintf("Key %q (%s) was revoked already.", key.Name, key.ShortID()))
 			}
 			return nil
-		},
+		}),
 	}
 }
 

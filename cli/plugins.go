@@ -39,11 +39,7 @@ func (a *app) pluginsListCommand() *cobra.Command {
 		Example:     "  jaigent plugins list --json",
 		Args:        takes(),
 		Annotations: ignoresDryRun,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			settings, err := a.settings()
-			if err != nil {
-				return err
-			}
+		RunE: runWith(a.settings, func(cmd *cobra.Command, _ []string, settings host.Settings) error {
 			plugins, err := a.loadPlugins(cmd, settings, host.Options{})
 			switch {
 			case err != nil:
@@ -59,7 +55,7 @@ func (a *app) pluginsListCommand() *cobra.Command {
 				table.Add(p.Name, string(p.Scope), string(p.Status), pluginSummary(p))
 			}
 			return a.printTable(table)
-		},
+		}),
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
@@ -149,11 +145,7 @@ func (a *app) pluginsCheckCommand() *cobra.Command {
 		Args:              takes("[NAME]"),
 		ValidArgsFunction: a.completePlugin,
 		Annotations:       ignoresDryRun,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			settings, err := a.settings()
-			if err != nil {
-				return err
-			}
+		RunE: runWith(a.settings, func(cmd *cobra.Command, args []string, settings host.Settings) error {
 			wanted := func(string) bool { return true }
 			if len(args) > 0 {
 				named, err := host.FindPlugin(settings, "", args[0])
@@ -179,7 +171,7 @@ func (a *app) pluginsCheckCommand() *cobra.Command {
 				return errReported
 			}
 			return err
-		},
+		}),
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
@@ -220,11 +212,7 @@ func (a *app) pluginsNewCommand() *cobra.Command {
 		Args:              takes("NAME"),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		Annotations:       refusesDryRun,
-		RunE: func(_ *cobra.Command, args []string) error {
-			settings, err := a.settings()
-			if err != nil {
-				return err
-			}
+		RunE: runWith(a.settings, func(_ *cobra.Command, args []string, settings host.Settings) error {
 			path, tool, err := host.CreatePlugin(settings, chosenScope(user), args[0])
 			if err != nil {
 				return err
@@ -234,7 +222,7 @@ func (a *app) pluginsNewCommand() *cobra.Command {
 			}
 			defer a.notify("Try it with: jaigent tools call " + tool + " path=notes.txt")
 			return a.printText("Created " + fromWorkspace(settings, path))
-		},
+		}),
 	}
 	cmd.Flags().BoolVar(&user, "user", false, "write to your own folder, for every project")
 	return cmd
@@ -250,11 +238,7 @@ func (a *app) pluginsRemoveCommand() *cobra.Command {
 		Args:              takes("NAME"),
 		ValidArgsFunction: a.completePlugin,
 		Annotations:       refusesDryRun,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			settings, err := a.settings()
-			if err != nil {
-				return err
-			}
+		RunE: runWith(a.settings, func(cmd *cobra.Command, args []string, settings host.Settings) error {
 			p, err := host.FindPlugin(settings, chosenScope(user), args[0])
 			if err != nil {
 				return err
@@ -272,7 +256,7 @@ func (a *app) pluginsRemoveCommand() *cobra.Command {
 				return err
 			}
 			return a.printText("Removed " + fromWorkspace(settings, p.Path))
-		},
+		}),
 	}
 	cmd.Flags().BoolVar(&user, "user", false, "delete your own, even if the project's shadows it")
 	return cmd

@@ -24,11 +24,7 @@ func (a *app) pluginsSyncCommand() *cobra.Command {
 		Args:              takes("[NAME]"),
 		ValidArgsFunction: a.completePlugin,
 		Annotations:       refusesDryRun,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			settings, err := a.settings()
-			if err != nil {
-				return err
-			}
+		RunE: runWith(a.settings, func(cmd *cobra.Command, args []string, settings host.Settings) error {
 			results, err := host.SyncPlugins(cmd.Context(), settings, host.SyncOptions{Name: strings.Join(args, ""), Force: force, Progress: a.stderr})
 			if err != nil {
 				return err
@@ -43,7 +39,7 @@ func (a *app) pluginsSyncCommand() *cobra.Command {
 				return errReported
 			}
 			return err
-		},
+		}),
 	}
 	cmd.Flags().BoolVar(&force, "force", false, "build again what is up to date, which takes newer releases")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")

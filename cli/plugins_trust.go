@@ -22,11 +22,7 @@ func (a *app) pluginsTrustCommand() *cobra.Command {
 		Args:              takes("[NAME]"),
 		ValidArgsFunction: a.completePlugin,
 		Annotations:       refusesDryRun,
-		RunE: func(_ *cobra.Command, args []string) error {
-			settings, err := a.settings()
-			if err != nil {
-				return err
-			}
+		RunE: runWith(a.settings, func(_ *cobra.Command, args []string, settings host.Settings) error {
 			paths, err := host.TrustPlugins(settings, strings.Join(args, ""))
 			if err != nil {
 				return err
@@ -42,7 +38,7 @@ func (a *app) pluginsTrustCommand() *cobra.Command {
 				out.WriteString("Trusted " + terminal.Line(fromWorkspace(settings, path)) + "\n")
 			}
 			return a.printText(out.String() + requests)
-		},
+		}),
 	}
 }
 
@@ -79,11 +75,7 @@ func (a *app) pluginsUntrustCommand() *cobra.Command {
 		Args:              takes("[NAME]"),
 		ValidArgsFunction: a.completePlugin,
 		Annotations:       refusesDryRun,
-		RunE: func(_ *cobra.Command, args []string) error {
-			settings, err := a.settings()
-			if err != nil {
-				return err
-			}
+		RunE: runWith(a.settings, func(_ *cobra.Command, args []string, settings host.Settings) error {
 			names, err := host.UntrustPlugins(settings, strings.Join(args, ""))
 			if err != nil {
 				return err
@@ -93,6 +85,6 @@ func (a *app) pluginsUntrustCommand() *cobra.Command {
 				return nil
 			}
 			return a.printText("No longer trusted: " + terminal.Line(strings.Join(names, ", ")))
-		},
+		}),
 	}
 }

@@ -28,11 +28,7 @@ func (a *app) pluginsSetCommand() *cobra.Command {
 		},
 		ValidArgsFunction: a.completePlugin,
 		Annotations:       refusesDryRun,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			settings, err := a.settings()
-			if err != nil {
-				return err
-			}
+		RunE: runWith(a.settings, func(cmd *cobra.Command, args []string, settings host.Settings) error {
 			p, err := host.FindPlugin(settings, chosenScope(user), args[0])
 			if err != nil {
 				return err
@@ -44,7 +40,7 @@ func (a *app) pluginsSetCommand() *cobra.Command {
 			}
 			a.notify("Stored " + target)
 			return nil
-		},
+		}),
 	}
 	cmd.Flags().BoolVar(&user, "user", false, "set it for your own plugin, even if the project's shadows it")
 	return cmd

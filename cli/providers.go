@@ -35,11 +35,7 @@ func (a *app) providersListCommand() *cobra.Command {
 		Example:     "  jaigent providers list --json",
 		Args:        takes(),
 		Annotations: ignoresDryRun,
-		RunE: func(_ *cobra.Command, _ []string) error {
-			c, err := a.config()
-			if err != nil {
-				return err
-			}
+		RunE: runWith(a.config, func(_ *cobra.Command, _ []string, c *conf.Config) error {
 			var list []providerJSON
 			table := terminal.NewTable("Provider", "Key", "Default model", "Address")
 			for _, p := range conf.Providers() {
@@ -58,7 +54,7 @@ func (a *app) providersListCommand() *cobra.Command {
 				return a.printJSON(map[string]any{"providers": list})
 			}
 			return a.printTable(table)
-		},
+		}),
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd

@@ -70,6 +70,17 @@ func withActions(cmd, byDefault *cobra.Command, others ...*cobra.Command) *cobra
 	return cmd
 }
 
+// runWith makes a RunE that first loads what run needs, such as the settings.
+func runWith[T any](load func() (T, error), run func(*cobra.Command, []string, T) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		loaded, err := load()
+		if err != nil {
+			return err
+		}
+		return run(cmd, args, loaded)
+	}
+}
+
 // takes checks the positional arguments against their names as the usage line
 // has them: "NAME" is required, "[NAME]" optional and "ARGS..." repeats.
 func takes(names ...string) cobra.PositionalArgs {

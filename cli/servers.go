@@ -30,11 +30,7 @@ func (a *app) serversListCommand() *cobra.Command {
 		Example:     "  jaigent servers list --json",
 		Args:        takes(),
 		Annotations: ignoresDryRun,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			settings, err := a.settings()
-			if err != nil {
-				return err
-			}
+		RunE: runWith(a.settings, func(cmd *cobra.Command, _ []string, settings host.Settings) error {
 			servers, err := a.tryServers(cmd.Context(), settings, nil)
 			switch {
 			case err != nil:
@@ -50,7 +46,7 @@ func (a *app) serversListCommand() *cobra.Command {
 				table.Add(s.Name, string(s.Scope), string(s.Status), serverSummary(s))
 			}
 			return a.printTable(table)
-		},
+		}),
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
@@ -92,17 +88,13 @@ func (a *app) serversRemoveCommand() *cobra.Command {
 		Args:              takes("NAME"),
 		ValidArgsFunction: a.completeServer,
 		Annotations:       refusesDryRun,
-		RunE: func(_ *cobra.Command, args []string) error {
-			settings, err := a.settings()
-			if err != nil {
-				return err
-			}
+		RunE: runWith(a.settings, func(_ *cobra.Command, args []string, settings host.Settings) error {
 			path, err := host.RemoveServer(settings, chosenScope(user), args[0])
 			if err != nil {
 				return err
 			}
 			return a.printText(terminal.Line("Removed " + args[0] + " from " + fromWorkspace(settings, path)))
-		},
+		}),
 	}
 	cmd.Flags().BoolVar(&user, "user", false, "delete your own, even if the project has one of that name")
 	return cmd
@@ -118,16 +110,12 @@ func (a *app) serversTrustCommand() *cobra.Command {
 		Args:              takes("NAME"),
 		ValidArgsFunction: a.completeServer,
 		Annotations:       refusesDryRun,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			settings, err := a.settings()
-			if err != nil {
-				return err
-			}
+		RunE: runWith(a.settings, func(cmd *cobra.Command, args []string, settings host.Settings) error {
 			if err := host.TrustServer(settings, args[0], func(lines []string) error { return a.confirmServer(cmd.Context(), lines) }); err != nil {
 				return err
 			}
 			return a.printText(terminal.Line("Trusted " + args[0]))
-		},
+		}),
 	}
 }
 
@@ -147,16 +135,12 @@ func (a *app) serversUntrustCommand() *cobra.Command {
 		Args:              takes("NAME"),
 		ValidArgsFunction: a.completeServer,
 		Annotations:       refusesDryRun,
-		RunE: func(_ *cobra.Command, args []string) error {
-			settings, err := a.settings()
-			if err != nil {
-				return err
-			}
+		RunE: runWith(a.settings, func(_ *cobra.Command, args []string, settings host.Settings) error {
 			if err := host.UntrustServer(settings, args[0]); err != nil {
 				return err
 			}
 			return a.printText(terminal.Line("No longer trusted: " + args[0]))
-		},
+		}),
 	}
 }
 

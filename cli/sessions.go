@@ -11,6 +11,7 @@ import (
 
 	"jaigent/cli/internal/session"
 	"jaigent/cli/internal/terminal"
+	"jaigent/host/x/conf"
 	"jaigent/host/x/store"
 )
 
@@ -50,13 +51,9 @@ func (a *app) sessionsCommand() *cobra.Command {
 
 // withSessions makes the RunE of an action on the saved chats.
 func (a *app) withSessions(run func(cmd *cobra.Command, chats session.Store, args []string) error) func(*cobra.Command, []string) error {
-	return func(cmd *cobra.Command, args []string) error {
-		c, err := a.config()
-		if err != nil {
-			return err
-		}
+	return runWith(a.config, func(cmd *cobra.Command, args []string, c *conf.Config) error {
 		return ambiguousIsUsage(run(cmd, session.Open(c), args))
-	}
+	})
 }
 
 func ambiguousIsUsage(err error) error {

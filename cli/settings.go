@@ -62,11 +62,7 @@ func (a *app) settingsListCommand() *cobra.Command {
 		Example:     "  jaigent settings list --json",
 		Args:        takes(),
 		Annotations: ignoresDryRun,
-		RunE: func(_ *cobra.Command, _ []string) error {
-			places, err := a.places()
-			if err != nil {
-				return err
-			}
+		RunE: runWith(a.places, func(_ *cobra.Command, _ []string, places conf.Places) error {
 			user, err := a.storedSettings(places.UserFile(), conf.UserFile)
 			if err != nil {
 				return err
@@ -87,7 +83,7 @@ func (a *app) settingsListCommand() *cobra.Command {
 				return a.printJSON(map[string]any{"settings": list})
 			}
 			return a.printTable(table)
-		},
+		}),
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
@@ -132,17 +128,13 @@ func (a *app) settingsPathCommand() *cobra.Command {
 		Example:     "  jaigent settings path",
 		Args:        takes(),
 		Annotations: ignoresDryRun,
-		RunE: func(_ *cobra.Command, _ []string) error {
-			places, err := a.places()
-			if err != nil {
-				return err
-			}
+		RunE: runWith(a.places, func(_ *cobra.Command, _ []string, places conf.Places) error {
 			text := "user     " + places.UserFile() + "\n"
 			if path := places.ProjectFile(); path != "" {
 				text += "project  " + path + "\n"
 			}
 			return a.printText(text + "keys     " + places.SecretsFile())
-		},
+		}),
 	}
 }
 
@@ -163,11 +155,7 @@ func (a *app) settingsSetCommand() *cobra.Command {
 		Args:              takes("KEY", "VALUE"),
 		ValidArgsFunction: completeSetting,
 		Annotations:       refusesDryRun,
-		RunE: func(_ *cobra.Command, args []string) error {
-			places, err := a.places()
-			if err != nil {
-				return err
-			}
+		RunE: runWith(a.places, func(_ *cobra.Command, args []string, places conf.Places) error {
 			s, value, err := parseSetting(places, args[0], args[1], project)
 			if err != nil {
 				return &host.ConfigError{Err: err}
@@ -183,7 +171,7 @@ func (a *app) settingsSetCommand() *cobra.Command {
 			}
 			a.remarkOnSetting(places, s, path)
 			return nil
-		},
+		}),
 	}
 	cmd.Flags().BoolVar(&project, "project", false, "store it in the project's .jaigent/settings.json")
 	return cmd
@@ -255,11 +243,7 @@ func (a *app) settingsUnsetCommand() *cobra.Command {
 			return completeSetting(cmd, args, typed)
 		},
 		Annotations: refusesDryRun,
-		RunE: func(_ *cobra.Command, args []string) error {
-			places, err := a.places()
-			if err != nil {
-				return err
-			}
+		RunE: runWith(a.places, func(_ *cobra.Command, args []string, places conf.Places) error {
 			// A key that is no setting can be removed too, to end its notice.
 			key := args[0]
 			s, unknown := conf.Lookup(key)
@@ -282,7 +266,7 @@ func (a *app) settingsUnsetCommand() *cobra.Command {
 				}
 			}
 			return nil
-		},
+		}),
 	}
 	cmd.Flags().BoolVar(&project, "project", false, "remove it from the project's .jaigent/settings.json")
 	return cmd
