@@ -24,7 +24,7 @@ func installWheel(t *testing.T, prefix, python string) string {
 	program := filepath.Join(prefix, "bin", "jaigent")
 	err := errors.Join(
 		os.MkdirAll(filepath.Dir(program), 0o755),
-		os.Link(built, program),
+		exec.Command("cp", built, program).Run(), // a link would change the file that other tests run
 		os.WriteFile(program+"-python", []byte("#!"+python+"\n"), 0o755),
 	)
 	if err != nil {
@@ -155,6 +155,11 @@ func TestTasksAndMCPClientsGetAWheelsPython(t *testing.T) {
 	scheduleWant(t, string(logged), "task-1 ok", regexp.QuoteMeta(tool+" "))
 
 	// The jaigent on PATH is a hard link to the same file, as uv makes them, and has another Python.
+	other := t.TempDir()
+	if err := os.Link(program, filepath.Join(other, "jaigent")); err != nil {
+		t.Fatal(err)
+	}
+	u.env = append(u.env, "PATH="+other)
 	config := u.runInstalled(program, "mcp", "--print-config", "cursor")
 	if !strings.Contains(config, `"command": "`+program+`"`) || strings.Contains(config, "JAIGENT_PYTHON") {
 		t.Errorf("want %s, left to find its Python:\n%s", program, config)
@@ -172,4 +177,25 @@ func TestFileToolsCannotChangeAWheelsPython(t *testing.T) {
 			t.Errorf("%s: %s", path, out)
 		}
 	}
+}
+
+func TestInstallingAWheelOverAnotherJaigentKeepsPluginsInProcess(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.write(".jaigent/plugins/probe.py", schedulePlugin)
+	tool := scheduleVenv(t, filepath.Join(u.home, "tool"))
+	program := installWheel(t, tool, "/bin/sh")
+	link := filepath.Join(u.home, "jaigent")
+	earlier, _ := exec.LookPath("jaigent")
+	if err := os.Symlink(earlier, link); err != nil {
+		t.Fatal(err)
+	}
+	if out := u.runInstalled(link, "doctor"); !strings.Contains(out, "in-process") {
+		t.Skip("this Python cannot be embedded:\n" + out)
+	}
+
+	if err := errors.Join(os.Remove(link), os.Symlink(program, link)); err != nil {
+		t.Fatal(err)
+	}
+	scheduleWant(t, u.runInstalled(link, "doctor"), regexp.QuoteMeta(tool), "in-process")
 }

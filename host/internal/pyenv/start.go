@@ -12,7 +12,9 @@ import (
 // them the next run of the same command gets a head start; nil forbids that.
 func (p Python) Embed(inputs []string, receive func([]byte)) (pybridge.Session, error) {
 	program := p.program(receive)
-	program.Inputs = inputs
+	if inputs != nil { // another installation of jaigent may have another Python
+		program.Inputs = append([]string{"/proc/self/exe"}, inputs...)
+	}
 	return pybridge.Embed(p.Interpreter, program)
 }
 
