@@ -14,9 +14,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"jaigent/host/internal/workspace"
 	"jaigent/registry"
+	"jaigent/registry/x/clip"
 )
 
 // Config is what the tools need of their host.
@@ -83,17 +85,11 @@ func newTool[A any](config Config, name, description string, run func(*repositor
 }
 
 func skip(text string, offset int) (string, error) {
-	if offset == 0 {
-		return text, nil
+	skipped, more := clip.First(text, offset)
+	if !more && offset != 0 {
+		return "", fmt.Errorf("offset %d is outside the result, which has %d characters", offset, utf8.RuneCountInString(text))
 	}
-	characters := 0
-	for i := range text {
-		if characters == offset {
-			return text[i:], nil
-		}
-		characters++
-	}
-	return "", fmt.Errorf("offset %d is outside the result, which has %d characters", offset, characters)
+	return text[len(skipped):], nil
 }
 
 // paragraphs joins the texts that are not empty.

@@ -4,11 +4,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"slices"
 	"strings"
-	"syscall"
 	"unicode/utf8"
 
 	"jaigent/host/x/store"
@@ -28,10 +26,7 @@ type document struct {
 
 // readText returns a file's text, which is empty when there is no file.
 func readText(path string) (string, error) {
-	data, err := textfile.ReadBytes(path, maxFileSize)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
-		return "", nil
-	}
+	data, err := textfile.ReadOptional(path, maxFileSize)
 	return textfile.DecodeUnicode(data), err
 }
 

@@ -2,11 +2,9 @@ package conf
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io/fs"
 	"strings"
-	"syscall"
 
 	"jaigent/host/x/store"
 	"jaigent/host/x/textfile"
@@ -18,11 +16,8 @@ const maxFileSize = 1 << 20
 
 // readText returns a file's text, which is empty when there is no file.
 func readText(path string) (string, error) {
-	text, err := textfile.Read(path, maxFileSize)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
-		return "", nil
-	}
-	return text, err
+	data, err := textfile.ReadOptional(path, maxFileSize)
+	return textfile.Decode(data), err
 }
 
 // Stored returns what a settings.json holds, keyed as it is written.

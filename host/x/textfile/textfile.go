@@ -59,3 +59,12 @@ func ReadBytes(path string, limit int64) ([]byte, error) {
 	}
 	return data, nil
 }
+
+// ReadOptional is ReadBytes for a file that need not exist, and is then empty.
+func ReadOptional(path string, limit int64) ([]byte, error) {
+	data, err := ReadBytes(path, limit)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		return nil, nil
+	}
+	return data, err
+}
