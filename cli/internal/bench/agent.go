@@ -36,7 +36,7 @@ func benchAgent(ctx context.Context, l *lab) ([]row, error) {
 		return nil, err
 	}
 	const prompt, want = "how many words are in notes.txt?", "The tool says: 7 words"
-	medians, err := race(l.rounds(30),
+	medians, err := race(l.rounds(11),
 		process(want, func() *exec.Cmd {
 			cmd := l.command(ctx, dir, l.jaigent, "--model", "fake", prompt)
 			cmd.Env = append(cmd.Env, server.Environ("openai")...)
@@ -51,5 +51,5 @@ func benchAgent(ctx context.Context, l *lab) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	return []row{{Measure: "a prompt that calls one Python tool, whole process", Unit: "ms", Ours: medians[0], Baseline: "llm --functions", Theirs: medians[1], AtMost: 0.1}}, nil
+	return []row{{Measure: "A prompt that calls one Python tool, whole process", Unit: "ms", Ours: medians[0], Baseline: "llm --functions", Theirs: medians[1], AtMost: 0.1}}, nil
 }

@@ -53,17 +53,49 @@ func benchCall(ctx context.Context, l *lab) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	_, function, _ := strings.Cut(typedCounter, "@tool(read_only=True)\n")
-	listing, err := race(l.rounds(11),
-		run("word_count", "typed", l.jaigent, "tools"), run("word_count", "none", l.peer("llm"), "tools", "list", "--functions", function))
-	if err != nil {
-		return nil, err
-	}
+	crowded, err := benchCrowdedCall(ctx, l)
 	return []row{
-		{Measure: "tools call word_count, the starter", Unit: "ms", Ours: ms[0], Baseline: "Python one-liner", Theirs: ms[2], AtMost: 1.3},
-		{Measure: "tools call word_count, with pathlib", Unit: "ms", Ours: ms[3], Baseline: "one-liner with pathlib", Theirs: ms[4], AtMost: 1.3},
-		{Measure: "tools call word_count, with @tool", Unit: "ms", Ours: ms[1], Baseline: "Python one-liner", Theirs: ms[2], AtMost: 1.6},
+		{Measure: "tools call, the starter", Unit: "ms", Ours: ms[0], Baseline: "Python one-liner", Theirs: ms[2], AtMost: 1.3},
+		{Measure: "tools call, a plugin with pathlib", Unit: "ms", Ours: ms[3], Baseline: "one-liner with pathlib", Theirs: ms[4], AtMost: 1.3},
+		{Measure: "tools call, a plugin with @tool", Unit: "ms", Ours: ms[1], Baseline: "Python one-liner", Theirs: ms[2], AtMost: 1.6},
+		crowded,
 		{Measure: "jaigent tools, no plugins", Unit: "ms", Ours: ms[5], Baseline: "python3 -c pass", Theirs: ms[6], AtMost: 0.4},
-		{Measure: "jaigent tools, one plugin", Unit: "ms", Ours: listing[0], Baseline: "llm tools list", Theirs: listing[1]},
-	}, nil
+	}, err
+}
+
+// otherPlugins returns n plugins, with the tools count_0, count_1 and so on.
+func otherPlugins(n int) map[string]string {
+	files := make(map[string]string)
+	for i := range n {
+		files[fmt.Sprintf(".jaigent/plugins/p%d.py", i)] = strings.ReplaceAll(typedCounter, "word_count", fmt.Sprint("count_", i))
+	}
+	return files
+}
+
+// benchCrowdedCall times a call beside plugins that have nothing to do with it.
+func benchCrowdedCall(ctx context.Context, l *lab) (row, error) {
+	others := otherPlugins(20)
+	others[".jaigent/plugins/p0.py"] = "import pandas\n" + others[".jaigent/plugins/p0.py"]
+	var contenders []contender
+	for _, files := range []map[string]string{others, {}} {
+		files[".jaigent/plugins/wordcount.py"], files["notes.txt"] = typedCounter, "one two three"
+		dir, err := l.workspace(files)
+		if err != nil {
+			return row{}, err
+		}
+		call := func(tool string) contender {
+			return process("3 words", func() *exec.Cmd { return l.jaigentOn(ctx, pandasEnv, dir, "tools", "call", tool, "path=notes.txt") })
+		}
+		if len(contenders) == 0 {
+			if _, err := call("count_0")(); err != nil { // so pandas does load
+				return row{}, err
+			}
+		}
+		contenders = append(contenders, call("word_count"))
+	}
+	ms, err := race(l.rounds(100), contenders...)
+	if err != nil {
+		return row{}, err
+	}
+	return row{Measure: "tools call beside 20 plugins, one with pandas", Unit: "ms", Ours: ms[0], Baseline: "alone", Theirs: ms[1], AtMost: 1.5}, nil
 }

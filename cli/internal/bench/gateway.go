@@ -84,11 +84,10 @@ func benchGateway(ctx context.Context, l *lab) ([]row, error) {
 	}
 
 	const baseline = "the provider alone"
-	load := fmt.Sprintf("gateway: %d requests, %d clients, ", len(loaded), gatewayClients)
+	load := fmt.Sprintf("Gateway: %d requests, %d clients, ", len(loaded), gatewayClients)
 	return []row{
-		{Measure: "gateway: latency added to a run with a plugin call", Unit: "ms", Ours: alone[0] - alone[1], Baseline: baseline, Theirs: alone[1]},
+		{Measure: "Gateway: latency added to a run with a plugin call", Unit: "ms", Ours: alone[0] - alone[1], Baseline: baseline, Theirs: alone[1]},
 		{Measure: load + "median", Unit: "ms", Ours: quantile(loaded, 0.5), Baseline: baseline, Theirs: quantile(loadedDirect, 0.5)},
-		{Measure: load + "p99", Unit: "ms", Ours: quantile(loaded, 0.99), Baseline: baseline, Theirs: quantile(loadedDirect, 0.99)},
 		{Measure: load + "peak memory", Unit: "MiB", Ours: resident[4], Baseline: fmt.Sprintf("after the first %d", fifth), Theirs: resident[0], AtMost: 1.25},
 	}, nil
 }

@@ -14,10 +14,18 @@ import (
 	"time"
 )
 
+// The environments that .ci/run makes.
+const (
+	peersEnv        = "peers"      // llm, ripgrep, and the Python that runs a contender unless its row needs another
+	frameworksEnv   = "frameworks" // a virtualenv of that Python, with the newest FastMCP and SDK
+	pandasEnv       = "python3.13"
+	freeThreadedEnv = "python3.14t"
+)
+
 // A lab is the programs under test and a scratch folder to run them in.
 type lab struct {
 	jaigent string
-	peers   string // a conda environment; its python runs every contender
+	tools   string // holds the environments below
 	quick   bool
 	dir     string
 }
@@ -26,18 +34,20 @@ func (l *lab) open(ctx context.Context) (err error) {
 	if l.dir, err = os.MkdirTemp("", "jaigent-bench"); err != nil {
 		return err
 	}
-	if l.peers, err = filepath.Abs(l.peers); err != nil {
+	if l.tools, err = filepath.Abs(l.tools); err != nil {
 		return err
 	}
-	if _, err := os.Stat(l.peer("python")); err != nil {
-		return fmt.Errorf("no peers in %s; install them with\n  micromamba create -y -p %[1]s -c conda-forge python=3.12 fastmcp mcp llm openai ripgrep", l.peers)
+	for _, environment := range []string{peersEnv, frameworksEnv, pandasEnv, freeThreadedEnv} {
+		if _, err := os.Stat(l.python(environment)); err != nil {
+			return fmt.Errorf("%w; run '.ci/run install' first", err)
+		}
 	}
 	if l.jaigent != "" {
 		l.jaigent, err = filepath.Abs(l.jaigent)
 		return err
 	}
 	l.jaigent = filepath.Join(l.dir, "jaigent")
-	if out, err := exec.CommandContext(ctx, "go", "build", "-o", l.jaigent, "jaigent/cli/jaigent").CombinedOutput(); err != nil {
+	if out, err := exec.CommandContext(ctx, "go", "build", "-ldflags=-s -w", "-o", l.jaigent, "jaigent/cli/jaigent").CombinedOutput(); err != nil {
 		return fmt.Errorf("go build: %w\n%s", err, out)
 	}
 	return nil
@@ -46,7 +56,12 @@ func (l *lab) open(ctx context.Context) (err error) {
 func (l *lab) close() { _ = os.RemoveAll(l.dir) }
 
 // peer returns the path of a program in the peers' environment.
-func (l *lab) peer(name string) string { return filepath.Join(l.peers, "bin", name) }
+func (l *lab) peer(name string) string { return filepath.Join(l.tools, peersEnv, "bin", name) }
+
+// python returns the interpreter of an environment.
+func (l *lab) python(environment string) string {
+	return filepath.Join(l.tools, environment, "bin", "python")
+}
 
 // rounds returns n, or far fewer under --quick.
 func (l *lab) rounds(n int) int {
@@ -81,10 +96,17 @@ func (l *lab) command(ctx context.Context, dir, program string, args ...string) 
 	cmd.Dir = dir
 	cmd.Env = []string{
 		"HOME=" + filepath.Join(l.dir, "home"),
-		"PATH=" + filepath.Join(l.peers, "bin") + ":/usr/bin:/bin",
+		"PATH=" + l.peer("") + ":/usr/bin:/bin",
 		"LANG=C.UTF-8",
 		"FASTMCP_CHECK_FOR_UPDATES=off",
 	}
+	return cmd
+}
+
+// jaigentOn is command for a jaigent whose plugins run on the Python of an environment.
+func (l *lab) jaigentOn(ctx context.Context, environment, dir string, args ...string) *exec.Cmd {
+	cmd := l.command(ctx, dir, l.jaigent, args...)
+	cmd.Env = append(cmd.Env, "JAIGENT_PYTHON="+l.python(environment))
 	return cmd
 }
 

@@ -26,6 +26,7 @@ var suites = []suite{
 	{"mcp", benchMCP},
 	{"standin", benchStandIn},
 	{"wait", benchWait},
+	{"compute", benchCompute},
 	{"sandbox", benchSandbox},
 	{"scale", benchScale},
 	{"skills", benchSkills},
@@ -45,7 +46,7 @@ func main() {
 func run() error {
 	var l lab
 	pflag.StringVar(&l.jaigent, "jaigent", "", "the `binary` to measure (default: build one)")
-	pflag.StringVar(&l.peers, "peers", ".tools/peers", "the conda `environment` with Python and the peers")
+	pflag.StringVar(&l.tools, "tools", ".tools", "the `folder` in which '.ci/run install' has put the Pythons and the peers")
 	pflag.BoolVar(&l.quick, "quick", false, "few rounds: checks the answers, but the figures mean little")
 	publishing := pflag.Bool("publish", false, "write the figures and the chart into docs")
 	pflag.Parse()

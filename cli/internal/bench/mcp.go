@@ -14,6 +14,8 @@ var (
 	mcpPlugin string
 	//go:embed mcpservers/framework.py
 	mcpFramework string
+	//go:embed mcpservers/counting.py
+	mcpCounting string
 	//go:embed mcpservers/floor.py
 	mcpFloor string
 )
@@ -23,24 +25,23 @@ const (
 	mcpOurs = iota
 	mcpIsolated
 	mcpFastMCP
-	mcpLeanFastMCP
 	mcpSDK
 	mcpStdlib
 	mcpServers
 )
 
-// mcpRows sets our figure against each peer's: FastMCP's first, the floor's last.
-func mcpRows(measure, unit string, figures []float64) []row {
-	var rows []row
-	for i, peer := range []string{"FastMCP", "FastMCP, no output schema", "official Python SDK", "stdlib floor"} {
-		rows = append(rows, row{Measure: measure, Unit: unit, Ours: figures[mcpOurs], Baseline: peer, Theirs: figures[mcpFastMCP+i]})
-	}
-	return rows
+// mcpRows sets our figure against the best peer's, and against the floor's.
+func mcpRows(measure, unit string, figures []float64) (peer, floor row) {
+	peer = besideBestPeer(measure, unit, figures[mcpOurs], figures[mcpFastMCP:mcpStdlib])
+	peer.Chart = append(peer.Chart, figure{"floor", figures[mcpStdlib]})
+	return peer, row{Measure: measure, Unit: unit, Ours: figures[mcpOurs], Baseline: "floor", Theirs: figures[mcpStdlib]}
 }
 
 // mcpWorkspace returns the servers and the files that they count.
 func mcpWorkspace() map[string]string {
-	files := map[string]string{".jaigent/plugins/wordcount.py": mcpPlugin, "framework.py": mcpFramework, "floor.py": mcpFloor}
+	files := map[string]string{
+		".jaigent/plugins/wordcount.py": mcpPlugin, "framework.py": mcpFramework, "counting.py": mcpCounting, "floor.py": mcpFloor,
+	}
 	for i := range mcpFiles {
 		files[fmt.Sprintf("%d.txt", i)] = strings.Repeat("word ", 200+i)
 	}
@@ -54,12 +55,11 @@ func benchMCP(ctx context.Context, l *lab) ([]row, error) {
 	}
 	command := func(server int) *exec.Cmd {
 		args := [mcpServers][]string{
-			mcpOurs:        {l.jaigent, "mcp"},
-			mcpIsolated:    {l.jaigent, "mcp", "--isolate"},
-			mcpFastMCP:     {l.peer("python"), "framework.py", "fastmcp"},
-			mcpLeanFastMCP: {l.peer("python"), "framework.py", "lean"},
-			mcpSDK:         {l.peer("python"), "framework.py", "sdk"},
-			mcpStdlib:      {l.peer("python"), "floor.py"},
+			mcpOurs:     {l.jaigent, "mcp"},
+			mcpIsolated: {l.jaigent, "mcp", "--isolate"},
+			mcpFastMCP:  {l.python(frameworksEnv), "counting.py", "fastmcp"},
+			mcpSDK:      {l.python(frameworksEnv), "counting.py", "sdk"},
+			mcpStdlib:   {l.peer("python"), "floor.py"},
 		}[server]
 		return l.command(ctx, dir, args[0], args[1:]...)
 	}
@@ -101,9 +101,9 @@ func benchMCPStart(l *lab, command func(server int) *exec.Cmd) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	rows := mcpRows("MCP start to the first tools/list", "ms", ms)
-	rows[0].AtMost, rows[len(rows)-1].AtMost = 1.0/20, 1.3
-	return rows, nil
+	peer, floor := mcpRows("MCP start to the first tool list", "ms", ms)
+	peer.AtMost, floor.AtMost = 1.0/25, 1
+	return []row{peer, floor}, nil
 }
 
 // raceMCP races the same job on every server.
@@ -120,24 +120,24 @@ func benchMCPLatency(l *lab, clients []*mcpClient) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	rows := mcpRows("MCP call, median", "ms", ms)
-	rows[0].AtMost = 1.0 / 10
-	isolated := row{Measure: "MCP call with --isolate, median", Unit: "ms", Ours: ms[mcpIsolated], Baseline: "in-process", Theirs: ms[mcpOurs], AtMost: 1.5}
-	return append(rows, isolated), nil
+	peer, floor := mcpRows("MCP call", "ms", ms)
+	peer.AtMost, floor.AtMost = 1.0/5, 1.4
+	isolated := row{Measure: "MCP call with --isolate", Unit: "ms", Ours: ms[mcpIsolated], Baseline: "in-process", Theirs: ms[mcpOurs], AtMost: 1.5}
+	return []row{peer, floor, isolated}, nil
 }
 
 func benchMCPThroughput(l *lab, clients []*mcpClient) ([]row, error) {
 	const calls = 1000
-	rates, err := raceMCP(l.rounds(7), clients, func(c *mcpClient) contender { return c.pipelined(calls, 16) })
+	rates, err := raceMCP(l.rounds(15), clients, func(c *mcpClient) contender { return c.pipelined(calls, 16) })
 	if err != nil {
 		return nil, err
 	}
 	for server, ms := range rates {
 		rates[server] = calls / ms * 1000
 	}
-	rows := mcpRows("MCP calls a second, 16 in flight", "calls/s", rates)
-	rows[0].AtLeast = 15
-	return rows, nil
+	peer, floor := mcpRows("MCP calls a second, 16 in flight", rateUnit, rates)
+	floor.AtLeast = 0.9
+	return []row{peer, floor}, nil
 }
 
 func benchMCPMemory(_ *lab, clients []*mcpClient) (_ []row, err error) {
@@ -147,10 +147,9 @@ func benchMCPMemory(_ *lab, clients []*mcpClient) (_ []row, err error) {
 			return nil, err
 		}
 	}
-	rows := mcpRows("MCP peak memory, all processes", "MiB", mib)
-	rows[0].AtMost = 0.5
-	isolated := row{Measure: "MCP peak memory with --isolate, all processes", Unit: "MiB", Ours: mib[mcpIsolated], Baseline: "FastMCP", Theirs: mib[mcpFastMCP]}
-	return append(rows, isolated), nil
+	peer, floor := mcpRows("MCP peak memory", "MiB", mib)
+	peer.AtMost = 0.5
+	return []row{peer, floor}, nil
 }
 
 func benchMCPLarge(l *lab, clients []*mcpClient) ([]row, error) {
@@ -162,7 +161,7 @@ func benchMCPLarge(l *lab, clients []*mcpClient) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	rows := mcpRows("MCP call with a 10 MB argument and result", "ms", ms)
-	small := row{Measure: rows[0].Measure, Unit: "ms", Ours: ms[mcpOurs], Baseline: "1 MB", Theirs: ms[mcpServers], AtMost: 12}
-	return append(rows, small), nil
+	peer, _ := mcpRows("MCP call with a 10 MB argument and result", "ms", ms)
+	peer.AtMost = 1
+	return []row{peer, {Measure: peer.Measure, Unit: "ms", Ours: ms[mcpOurs], Baseline: "ours with 1 MB", Theirs: ms[mcpServers], AtMost: 12}}, nil
 }

@@ -41,10 +41,14 @@ func publish(ctx context.Context, l *lab, rows []row) error {
 
 func describeLab(ctx context.Context, l *lab) (string, error) {
 	const script = `import platform; from importlib.metadata import version as v
-print(f"CPython {platform.python_version()}, FastMCP {v('fastmcp')}, the official Python SDK {v('mcp')}, llm {v('llm')}", end="")`
-	peers, err := l.command(ctx, l.dir, l.peer("python"), "-c", script).Output()
+print(f"CPython {platform.python_version()}, FastMCP {v('fastmcp')}, the official Python SDK {v('mcp')}", end="")`
+	peers, err := l.command(ctx, l.dir, l.python(frameworksEnv), "-c", script).Output()
 	if err != nil {
 		return "", fmt.Errorf("reading the peers' versions: %w", err)
+	}
+	llm, err := l.command(ctx, l.dir, l.peer("python"), "-c", "from importlib.metadata import version; print(version('llm'), end='')").Output()
+	if err != nil {
+		return "", fmt.Errorf("reading llm's version: %w", err)
 	}
 	ripgrep, err := l.command(ctx, l.dir, l.peer("rg"), "--version").Output()
 	if err != nil {
@@ -53,23 +57,31 @@ print(f"CPython {platform.python_version()}, FastMCP {v('fastmcp')}, the officia
 	info, _ := os.ReadFile("/proc/cpuinfo")
 	_, cpu, _ := strings.Cut(string(info), "model name\t: ")
 	cpu, _, _ = strings.Cut(cpu, "\n")
-	return fmt.Sprintf("Measured on %s with %d cores of %s (%s/%s), Go %s, %s and %s.", time.Now().Format(time.DateOnly),
-		runtime.NumCPU(), cpu, runtime.GOOS, runtime.GOARCH, strings.TrimPrefix(runtime.Version(), "go"), peers,
+	return fmt.Sprintf("Measured on %s with %d cores of %s (%s/%s), Go %s, %s, llm %s and %s.", time.Now().Format(time.DateOnly),
+		runtime.NumCPU(), cpu, runtime.GOOS, runtime.GOARCH, strings.TrimPrefix(runtime.Version(), "go"), peers, llm,
 		strings.Join(strings.Fields(string(ripgrep))[:2], " ")), nil
 }
 
+// table gives each measure one line, with all that it is compared to.
 func table(rows []row) string {
 	var out strings.Builder
-	out.WriteString("| Measure | jaigent | Beside | Its figure | Ratio | Target |\n|---|--:|---|--:|--:|---|\n")
-	for _, r := range rows {
-		fmt.Fprintf(&out, "| %s | %s %s | %s | %s %[3]s | %[6]s | %s |\n",
-			r.Measure, figure(r.Ours), r.Unit, r.Baseline, figure(r.Theirs), figure(r.ratio()), r.verdict())
+	out.WriteString("| Measure | jaigent | Beside it | Ratio | Target |\n|---|--:|---|--:|---|\n")
+	for len(rows) > 0 {
+		first := rows[0]
+		var theirs, ratios, verdicts []string
+		for ; len(rows) > 0 && rows[0].Measure == first.Measure; rows = rows[1:] {
+			r := rows[0]
+			theirs = append(theirs, fmt.Sprintf("%s: %s", r.Baseline, rounded(r.Theirs)))
+			ratios, verdicts = append(ratios, rounded(r.ratio())), append(verdicts, cmp.Or(r.verdict(), "none"))
+		}
+		fmt.Fprintf(&out, "| %s | %s %s | %s | %s | %s |\n", first.Measure, rounded(first.Ours), first.Unit,
+			strings.Join(theirs, "<br>"), strings.Join(ratios, "<br>"), strings.Join(verdicts, "<br>"))
 	}
 	return out.String()
 }
 
-// figure keeps three significant digits, and never writes an exponent.
-func figure(value float64) string {
+// rounded keeps three significant digits, and never writes an exponent.
+func rounded(value float64) string {
 	decimals := 0
 	for limit := 100.0; value < limit && decimals < 5; limit /= 10 {
 		decimals++
@@ -77,27 +89,26 @@ func figure(value float64) string {
 	return fmt.Sprintf("%.*f", decimals, value)
 }
 
-// chart draws a group of bars for each measure that has both frameworks in it.
+// chart draws a group of bars for each row that has a Chart.
 func chart(rows []row) string {
 	const width, labelWidth, barWidth, lineHeight = 720, 190, 420, 20
 	var out strings.Builder
 	y := 4
 	for _, first := range rows {
-		group := slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return r.Measure != first.Measure || r.Baseline == "1 MB" })
-		if first.Baseline != "FastMCP" || len(group) < 3 {
+		if first.Chart == nil {
 			continue
 		}
-		group = slices.Insert(group, 0, row{Baseline: "jaigent", Theirs: first.Ours})
-		longest := slices.MaxFunc(group, func(a, b row) int { return cmp.Compare(a.Theirs, b.Theirs) }).Theirs
-		better := map[bool]string{false: "less", true: "more"}[first.AtLeast > 0]
+		group := append([]figure{{"jaigent", first.Ours}}, first.Chart...)
+		longest := slices.MaxFunc(group, func(a, b figure) int { return cmp.Compare(a.value, b.value) }).value
+		better := map[bool]string{false: "less", true: "more"}[first.Unit == rateUnit]
 		y += lineHeight + 6
 		fmt.Fprintf(&out, `<text x="12" y="%d" font-weight="bold">%s (%s is better)</text>`+"\n", y, html.EscapeString(first.Measure), better)
 		for i, r := range group {
 			y += lineHeight
-			length, colour := max(r.Theirs/longest*barWidth, 1), map[bool]string{true: "#0b7285", false: "#adb5bd"}[i == 0]
+			length, colour := max(r.value/longest*barWidth, 1), map[bool]string{true: "#0b7285", false: "#adb5bd"}[i == 0]
 			fmt.Fprintf(&out, `<text x="%d" y="%d" text-anchor="end">%s</text><rect x="%d" y="%d" width="%.1f" height="14" fill="%s"/>`,
-				labelWidth-8, y, html.EscapeString(r.Baseline), labelWidth, y-12, length, colour)
-			fmt.Fprintf(&out, `<text x="%.1f" y="%d">%s %s</text>`+"\n", labelWidth+length+6, y, figure(r.Theirs), first.Unit)
+				labelWidth-8, y, html.EscapeString(r.name), labelWidth, y-12, length, colour)
+			fmt.Fprintf(&out, `<text x="%.1f" y="%d">%s %s</text>`+"\n", labelWidth+length+6, y, rounded(r.value), first.Unit)
 		}
 	}
 	return fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" font-family="sans-serif" font-size="12" fill="#212529">

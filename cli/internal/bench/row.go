@@ -1,6 +1,9 @@
 package main
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // A row compares one figure of ours with one of a baseline.
 type row struct {
@@ -12,6 +15,33 @@ type row struct {
 	// AtMost and AtLeast bound Ours/Theirs; 0 is no target.
 	AtMost  float64
 	AtLeast float64
+	// Chart, when set, has the figure of each other contender, for the chart.
+	Chart []figure
+}
+
+// A figure is what one contender measured.
+type figure struct {
+	name  string
+	value float64
+}
+
+// The frameworks, in the order in which every suite measures them.
+var frameworks = []struct{ name, argument string }{{"FastMCP", "fastmcp"}, {"official SDK", "sdk"}}
+
+// rateUnit is the one unit of which more is better.
+const rateUnit = "calls/s"
+
+// besideBestPeer compares ours with the better of the frameworks' figures.
+func besideBestPeer(measure, unit string, ours float64, theirs []float64) row {
+	best := slices.Min(theirs)
+	if unit == rateUnit {
+		best = slices.Max(theirs)
+	}
+	r := row{Measure: measure, Unit: unit, Ours: ours, Baseline: frameworks[slices.Index(theirs, best)].name, Theirs: best}
+	for i, framework := range frameworks {
+		r.Chart = append(r.Chart, figure{framework.name, theirs[i]})
+	}
+	return r
 }
 
 func (r row) ratio() float64 { return r.Ours / r.Theirs }
@@ -29,5 +59,9 @@ func (r row) verdict() string {
 }
 
 func (r row) String() string {
-	return fmt.Sprintf("%-52s %9.4g %-7s vs %9.4g %-24s ×%-7.3g %s", r.Measure, r.Ours, r.Unit, r.Theirs, r.Baseline, r.ratio(), r.verdict())
+	line := fmt.Sprintf("%-52s %9.4g %-7s vs %9.4g %-24s ×%-7.3g %s", r.Measure, r.Ours, r.Unit, r.Theirs, r.Baseline, r.ratio(), r.verdict())
+	for _, other := range r.Chart {
+		line += fmt.Sprintf(" (%s %.4g)", other.name, other.value)
+	}
+	return line
 }

@@ -39,6 +39,6 @@ func benchSandbox(ctx context.Context, l *lab) ([]row, error) {
 	}
 	return []row{
 		{Measure: "MCP start with --sandbox", Unit: "ms", Ours: start[0], Baseline: "in-process", Theirs: start[1], AtMost: 1.6},
-		{Measure: "MCP call with --sandbox, median", Unit: "ms", Ours: call[0], Baseline: "in-process", Theirs: call[1], AtMost: 1.5},
+		{Measure: "MCP call with --sandbox", Unit: "ms", Ours: call[0], Baseline: "in-process", Theirs: call[1], AtMost: 1.5},
 	}, nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"os/exec"
 	"strings"
 )
@@ -15,9 +16,7 @@ func benchScale(ctx context.Context, l *lab) ([]row, error) {
 	var first string
 	for _, extra := range []int{0, 20, 200} {
 		files := mcpWorkspace()
-		for i := range extra {
-			files[fmt.Sprintf(".jaigent/plugins/p%d.py", i)] = strings.ReplaceAll(typedCounter, "word_count", fmt.Sprint("count_", i))
-		}
+		maps.Copy(files, otherPlugins(extra))
 		files[".jaigent/plugins/typed.py"] = strings.ReplaceAll(typedCounter, "word_count", "typed")
 		dir, err := l.workspace(files)
 		if err != nil {
@@ -41,14 +40,14 @@ func benchScale(ctx context.Context, l *lab) ([]row, error) {
 		}
 		contenders, mib, first = append(contenders, list), append(mib, quantile(peaks, 0.5)), cmp.Or(first, dir)
 	}
-	ms, err := race(l.rounds(100), contenders...)
+	ms, err := race(l.rounds(50), contenders...)
 	if err != nil {
 		return nil, err
 	}
 	flat, err := benchManyCalls(l, l.command(ctx, first, l.jaigent, "mcp"))
 	return []row{
-		{Measure: "time that 200 plugins add", Unit: "ms", Ours: ms[2] - ms[0], Baseline: "20 plugins", Theirs: ms[1] - ms[0], AtMost: 12},
-		{Measure: "memory that 200 plugins add", Unit: "MiB", Ours: mib[2] - mib[0], Baseline: "20 plugins", Theirs: mib[1] - mib[0], AtMost: 12},
+		{Measure: "Time that 200 plugins add", Unit: "ms", Ours: ms[2] - ms[0], Baseline: "20 plugins", Theirs: ms[1] - ms[0], AtMost: 12},
+		{Measure: "Memory that 200 plugins add", Unit: "MiB", Ours: mib[2] - mib[0], Baseline: "20 plugins", Theirs: mib[1] - mib[0], AtMost: 12},
 		flat,
 	}, err
 }
@@ -70,7 +69,7 @@ func benchManyCalls(l *lab, server *exec.Cmd) (row, error) {
 		}
 	}
 	return row{
-		Measure: fmt.Sprintf("memory after %d MCP calls", 10*tenth), Unit: "MiB", Ours: mib[1],
+		Measure: fmt.Sprintf("Memory after %d MCP calls", 10*tenth), Unit: "MiB", Ours: mib[1],
 		Baseline: fmt.Sprintf("after %d", tenth), Theirs: mib[0], AtMost: 1.1,
 	}, nil
 }

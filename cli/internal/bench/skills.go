@@ -16,7 +16,7 @@ for provider in SkillsDirectoryProvider(Path(".jaigent/skills")).providers:
 `
 
 // benchSkills measures how listing grows with the number of skills and with
-// their size, and what a library adds to a command that does not use it.
+// their size.
 func benchSkills(ctx context.Context, l *lab) ([]row, error) {
 	var failed error
 	library := func(count, bodyBytes int) string {
@@ -26,7 +26,7 @@ func benchSkills(ctx context.Context, l *lab) ([]row, error) {
 		}
 		return dir
 	}
-	none, few, many, long := library(0, 0), library(200, 3_000), library(2000, 3_000), library(200, 300_000)
+	few, many, long := library(200, 3_000), library(2000, 3_000), library(200, 300_000)
 	if failed != nil {
 		return nil, failed
 	}
@@ -36,12 +36,11 @@ func benchSkills(ctx context.Context, l *lab) ([]row, error) {
 	list := func(dir string, count int) contender {
 		return run(dir, skillDescription(count-1), l.jaigent, "skills", "list", "--json")
 	}
-	times, err := race(l.rounds(50), list(few, 200), list(many, 2000), list(long, 200),
-		run(few, "load_skill", l.jaigent, "tools"), run(none, "load_skill", l.jaigent, "tools"))
+	times, err := race(l.rounds(50), list(few, 200), list(many, 2000))
 	if err != nil {
 		return nil, err
 	}
-	beside, err := race(l.rounds(5), list(few, 200), run(few, skillDescription(199), l.peer("python"), "-c", fastMCPSkills))
+	beside, err := race(l.rounds(5), list(few, 200), run(few, skillDescription(199), l.python(frameworksEnv), "-c", fastMCPSkills))
 	if err != nil {
 		return nil, err
 	}
@@ -56,9 +55,7 @@ func benchSkills(ctx context.Context, l *lab) ([]row, error) {
 	return []row{
 		{Measure: "skills list, 2,000 skills", Unit: "ms", Ours: times[1], Baseline: "200 skills", Theirs: times[0], AtMost: 12},
 		{Measure: "skills list, 200 skills", Unit: "ms", Ours: beside[0], Baseline: "FastMCP, with its import", Theirs: beside[1]},
-		{Measure: "skills list, 200 skills of 300 kB", Unit: "ms", Ours: times[2], Baseline: "200 of 3 kB", Theirs: times[0]},
 		{Measure: "skills list, bytes read of 200 skills of 300 kB", Unit: "kB", Ours: readLong, Baseline: "200 of 3 kB", Theirs: readFew, AtMost: 1.05},
-		{Measure: "tools, beside 200 skills", Unit: "ms", Ours: times[3], Baseline: "no skills", Theirs: times[4]},
 	}, nil
 }
 

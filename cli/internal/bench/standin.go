@@ -5,9 +5,9 @@ import (
 	"time"
 )
 
-// standInServer follows a line that imports FastMCP from either framework.
+// standInServer follows a line that imports the class of either framework as Server.
 const standInServer = `
-mcp = FastMCP("words")
+mcp = Server("words")
 
 
 @mcp.tool()
@@ -24,10 +24,10 @@ if __name__ == "__main__":
 // benchStandIn starts one server file as a plugin, and on its own framework.
 func benchStandIn(ctx context.Context, l *lab) (rows []row, err error) {
 	const path = ".jaigent/plugins/words.py"
-	for _, framework := range []struct{ name, module string }{{"FastMCP", "fastmcp"}, {"official Python SDK", "mcp.server.fastmcp"}} {
+	for i, line := range []string{"from fastmcp import FastMCP as Server", "from mcp.server.mcpserver import MCPServer as Server"} {
 		files := mcpWorkspace()
 		delete(files, ".jaigent/plugins/wordcount.py")
-		files[path] = "from " + framework.module + " import FastMCP\n" + standInServer
+		files[path] = line + "\n" + standInServer
 		dir, err := l.workspace(files)
 		if err != nil {
 			return nil, err
@@ -43,13 +43,13 @@ func benchStandIn(ctx context.Context, l *lab) (rows []row, err error) {
 				return took, err
 			}
 		}
-		ms, err := race(l.rounds(21), start(l.jaigent, "mcp"), start(l.peer("python"), path))
+		ms, err := race(l.rounds(11), start(l.jaigent, "mcp"), start(l.python(frameworksEnv), path))
 		if err != nil {
 			return nil, err
 		}
 		rows = append(rows, row{
-			Measure: "An unchanged server's start to the first tools/list", Unit: "ms",
-			Ours: ms[0], Baseline: framework.name, Theirs: ms[1], AtMost: 1.0 / 15,
+			Measure: "MCP start of an unchanged server for " + frameworks[i].name, Unit: "ms",
+			Ours: ms[0], Baseline: "its framework", Theirs: ms[1], AtMost: 1.0 / 15,
 		})
 	}
 	return rows, nil

@@ -4,23 +4,24 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
-	"slices"
 	"time"
 )
 
 //go:embed mcpservers/waiting.py
 var mcpWaiting string
 
-var waitPeers = []string{"FastMCP, no output schema", "official Python SDK"}
-
 // benchWait measures tools that wait, as most real ones do.
 func benchWait(ctx context.Context, l *lab) ([]row, error) {
-	dir, err := l.workspace(map[string]string{".jaigent/plugins/waiting.py": mcpWaiting, "waiting.py": mcpWaiting})
+	dir, err := l.workspace(map[string]string{".jaigent/plugins/waiting.py": mcpWaiting, "waiting.py": mcpWaiting, "framework.py": mcpFramework})
 	if err != nil {
 		return nil, err
 	}
-	var clients []*mcpClient // ours, then each of waitPeers
-	for _, args := range [][]string{{l.jaigent, "mcp"}, {l.peer("python"), "waiting.py", "fastmcp"}, {l.peer("python"), "waiting.py", "sdk"}} {
+	commands := [][]string{{l.jaigent, "mcp"}}
+	for _, framework := range frameworks {
+		commands = append(commands, []string{l.python(frameworksEnv), "waiting.py", framework.argument})
+	}
+	var clients []*mcpClient
+	for _, args := range commands {
 		c, _, err := startMCP(l.command(ctx, dir, args[0], args[1:]...))
 		if err != nil {
 			return nil, err
@@ -29,30 +30,27 @@ func benchWait(ctx context.Context, l *lab) ([]row, error) {
 		clients = append(clients, c)
 	}
 
+	const tenth = `{"seconds":0.1}`
 	var rows []row
 	for _, job := range []struct {
 		calls      int
 		tool, kind string
 	}{{64, "awaits", "async"}, {64, "sleeps", "sync"}, {1000, "awaits", "async"}} {
-		contenders := []contender{clients[0].atOnce(1, job.tool)}
+		contenders := []contender{clients[0].atOnce(1, job.tool, tenth)}
 		for _, c := range clients {
-			contenders = append(contenders, c.atOnce(job.calls, job.tool))
+			contenders = append(contenders, c.atOnce(job.calls, job.tool, tenth))
 		}
 		ms, err := race(l.rounds(5), contenders...)
 		if err != nil {
 			return nil, err
 		}
-		one, ours, peers := ms[0], ms[1], ms[2:]
-		measure := fmt.Sprintf("%d %s calls of 0.1 s at once", job.calls, job.kind)
-		if job.calls == 64 {
-			rows = append(rows, row{Measure: measure, Unit: "ms", Ours: ours, Baseline: "one such call", Theirs: one, AtMost: 1.5})
-		}
-		for i, peer := range waitPeers {
-			r := row{Measure: measure, Unit: "ms", Ours: ours, Baseline: peer, Theirs: peers[i]}
-			if job.calls == 1000 && peers[i] == slices.Min(peers) {
-				r.AtMost = 1.0 / 3
-			}
-			rows = append(rows, r)
+		peer := besideBestPeer(fmt.Sprintf("%d %s calls of 0.1 s at once", job.calls, job.kind), "ms", ms[1], ms[2:])
+		if job.calls == 1000 {
+			peer.AtMost = 1.0 / 3
+			rows = append(rows, peer)
+		} else {
+			peer.Chart = nil
+			rows = append(rows, peer, row{Measure: peer.Measure, Unit: "ms", Ours: ms[1], Baseline: "one such call", Theirs: ms[0], AtMost: 1.5})
 		}
 	}
 
@@ -60,16 +58,16 @@ func benchWait(ctx context.Context, l *lab) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	return append(rows, row{Measure: "a trivial call beside a waiting sibling", Unit: "ms", Ours: ms[0], Baseline: "alone", Theirs: ms[1], AtMost: 2}), nil
+	return append(rows, row{Measure: "A trivial call beside a waiting sibling", Unit: "ms", Ours: ms[0], Baseline: "alone", Theirs: ms[1], AtMost: 2}), nil
 }
 
-// atOnce sends n calls that wait 0.1 s, and times them until the last answer.
-func (c *mcpClient) atOnce(n int, tool string) contender {
+// atOnce sends n calls, and times them until the last has answered "done".
+func (c *mcpClient) atOnce(n int, tool, arguments string) contender {
 	return func() (time.Duration, error) {
 		var requests []byte
 		open := make(map[int]bool)
 		for range n {
-			requests = append(requests, c.request(tool, `{"seconds":0.1}`)...)
+			requests = append(requests, c.request(tool, arguments)...)
 			open[c.lastID] = true
 		}
 		start := time.Now()

@@ -1,7 +1,6 @@
-"""The same tools on FastMCP or on the official SDK, as the argument says.
+"""Make a server on FastMCP or on the official SDK, at the fastest setting that keeps validation.
 
-Both are as they come, but with logging turned down. "lean" is FastMCP without
-the output schema that it gives to a tool that returns text, and then checks.
+Logging and telemetry are off, and a tool has no output schema to be checked against.
 """
 
 import os
@@ -9,37 +8,16 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-WORKSPACE = os.getcwd()
-
-server: Any
-tool: Callable[[Callable[[str], str]], object]
-options: dict[str, Any]
-if sys.argv[1] in ("fastmcp", "lean"):
+tool: Callable[[Callable[..., Any]], object]
+run: Callable[[], None]
+if sys.argv[1] == "fastmcp":
+    os.environ.update(FASTMCP_LOG_ENABLED="false", FASTMCP_TELEMETRY_MODE="off", FASTMCP_SHOW_SERVER_BANNER="false")
     from fastmcp import FastMCP
 
-    server = FastMCP("bench")
-    tool = server.tool(output_schema=None) if sys.argv[1] == "lean" else server.tool()
-    options = {"show_banner": False, "log_level": "WARNING"}
+    fastmcp_server = FastMCP("bench")
+    tool, run = fastmcp_server.tool(output_schema=None), fastmcp_server.run
 else:
-    from mcp.server import fastmcp
+    from mcp.server.mcpserver import MCPServer
 
-    server = fastmcp.FastMCP("bench", log_level="WARNING")
-    tool = server.tool()
-    options = {}
-
-
-@tool
-def word_count(path: str) -> str:
-    """Count words in a workspace file."""
-    from pathlib import Path
-
-    return f"{len((Path(WORKSPACE) / path).read_text().split())} words"
-
-
-@tool
-def echo(text: str) -> str:
-    """Return the text."""
-    return text
-
-
-server.run(**options)
+    sdk_server = MCPServer("bench", log_level="CRITICAL")
+    tool, run = sdk_server.tool(structured_output=False), sdk_server.run
