@@ -86,13 +86,15 @@ const char *bridge_version(void) { return py.Py_GetVersion(); }
 
 // Python calls the functions below with the GIL held. They release it to wait.
 
-static PyObject *send_message(PyObject *self, PyObject *message) {
-	char *data;
-	ssize_t size;
-	if (py.PyBytes_AsStringAndSize(message, &data, &size) < 0) return NULL;
+static PyObject *send_message(PyObject *self, PyObject *args) {
+	PyObject *parts[2] = {NULL, NULL}; // borrowed
+	char *data[2] = {NULL, NULL};
+	ssize_t size[2] = {0, 0};
+	if (!py.PyArg_ParseTuple(args, "S|S", &parts[0], &parts[1])) return NULL;
+	for (size_t i = 0; i < COUNT(parts) && parts[i]; i++) py.PyBytes_AsStringAndSize(parts[i], &data[i], &size[i]);
 	void *thread = py.PyEval_SaveThread();
 	bridge_restore_signals();
-	bridgeSend(data, size);
+	bridgeSend(data[0], size[0], data[1], size[1]);
 	py.PyEval_RestoreThread(thread);
 	return py.PyLong_FromLong(0);
 }
@@ -137,7 +139,7 @@ static PyObject *interrupt_thread(PyObject *self, PyObject *args) {
 }
 
 static PyMethodDef functions[] = {
-	{"bridge_send", send_message, METH_O, NULL},
+	{"bridge_send", send_message, METH_VARARGS, NULL},
 	{"bridge_receive", receive_message, METH_VARARGS, NULL},
 	{"bridge_post", post_message, METH_VARARGS, NULL},
 	{"bridge_prepare_library", prepare_library, METH_O, NULL},

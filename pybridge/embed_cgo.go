@@ -166,6 +166,7 @@ func bridgePrepareLibrary(name *C.char) {
 }
 
 //export bridgeSend
-func bridgeSend(data *C.char, size C.size_t) {
-	current.Load().receive(bytes.Clone(unsafe.Slice((*byte)(unsafe.Pointer(data)), size)))
+func bridgeSend(head *C.char, headSize C.size_t, body *C.char, bodySize C.size_t) {
+	parts := [][]byte{unsafe.Slice((*byte)(unsafe.Pointer(head)), headSize), unsafe.Slice((*byte)(unsafe.Pointer(body)), bodySize)}
+	current.Load().receive(bytes.Join(parts, nil))
 }

@@ -10,8 +10,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	fastjson "github.com/segmentio/encoding/json"
-
 	"jaigent/registry/x/clip"
 	"jaigent/registry/x/jsontext"
 )
@@ -27,23 +25,25 @@ func splitArguments(args json.RawMessage) (map[string]json.RawMessage, json.RawM
 		return fields, json.RawMessage("{}"), nil
 	case !utf8.Valid(args):
 		return nil, nil, errors.New("the arguments are not UTF-8")
-	case jsontext.TooDeep(args):
-		return nil, nil, errTooDeep
 	case args[0] == '"': // some clients send the object as a string of JSON
 		var text string
 		if json.Unmarshal(args, &text) == nil && (text == "" || strings.HasPrefix(strings.TrimSpace(text), "{")) {
 			return splitArguments(json.RawMessage(text))
 		}
 	}
-	// This parser is several times faster on long text; the other explains better.
-	if rest, err := fastjson.Parse(args, &fields, fastjson.DontCopyRawMessage); err == nil && len(rest) == 0 {
-		return fields, args, nil
-	}
-	clear(fields)
-	err := json.Unmarshal(args, &fields)
-	if _, malformed := errors.AsType[*json.SyntaxError](err); malformed {
+	err := jsontext.Scan(args, MaxDepth, func(m jsontext.Member) {
+		if m.Depth == 1 {
+			name, _ := jsontext.Unquote(m.Key)
+			fields[name] = m.Value
+		}
+	})
+	switch {
+	case errors.Is(err, jsontext.ErrTooDeep):
+		return nil, nil, errTooDeep
+	case err != nil:
+		_, err = jsontext.Check(args) // which explains it
 		return nil, nil, fmt.Errorf("the arguments are not valid JSON: %w", err)
-	} else if err != nil {
+	case args[0] != '{':
 		return nil, nil, fmt.Errorf("the arguments must be a JSON object, not %s", clip.Brief(string(args), 40))
 	}
 	return fields, args, nil

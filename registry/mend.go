@@ -40,7 +40,7 @@ func reread(text string, types typeSet) (json.RawMessage, bool) {
 	if number, ok := looseNumber(text); ok {
 		value = number
 	}
-	if !jsontext.TooDeep(value) && json.Valid(value) && typeOf(value) != typeString {
+	if jsontext.Scan(value, MaxDepth, nil) == nil && typeOf(value) != typeString {
 		if typeOf(value)&types != 0 {
 			return value, true
 		}

@@ -33,13 +33,13 @@ except Exception:
     _accelerated = False
 
 
-def loads(data: bytes) -> Any:
+def loads(data: bytes | memoryview) -> Any:
     """Parse JSON that is known to be valid and starts with no white space."""
     if _accelerated:
-        return make_scanner(_Options)(data.decode(), 0)[0]  # type: ignore[arg-type]
+        return make_scanner(_Options)(str(data, "utf-8"), 0)[0]  # type: ignore[arg-type]
     import json
 
-    return json.loads(data)
+    return json.loads(bytes(data))
 
 
 def dumps(value: object, default: Callable[[Any], object] = _refuse, *, strict: bool = False) -> str:

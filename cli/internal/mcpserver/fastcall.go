@@ -9,6 +9,7 @@ import (
 	"github.com/segmentio/encoding/json"
 
 	"jaigent/registry"
+	"jaigent/registry/x/jsontext"
 )
 
 // The fast path answers a tools/call without the SDK, which would decode the
@@ -16,8 +17,8 @@ import (
 // that the SDK is known to accept, and ends in the same Server.call. Anything
 // else, and so every refusal, is the SDK's.
 
-// A standing is what the SDK has accepted from the client so far.
-type standing struct {
+// A negotiation is what the SDK has accepted from the client so far.
+type negotiation struct {
 	// version is the one that the client asked for in the handshake; "" before it.
 	version string
 	// stateless is the _meta of a stateless request that succeeded.
@@ -25,16 +26,16 @@ type standing struct {
 }
 
 // covers reports whether the SDK would accept a call with this _meta.
-func (s standing) covers(meta mcp.Meta) bool {
+func (n negotiation) covers(meta mcp.Meta) bool {
 	if statelessVersionOf(meta) == "" {
-		return s.version != ""
+		return n.version != ""
 	}
 	if namesLogLevel(meta) { // only the SDK can give a request its own level
 		return false
 	}
 	for _, key := range []string{mcp.MetaKeyProtocolVersion, mcp.MetaKeyClientInfo, mcp.MetaKeyClientCapabilities} {
 		value, given := meta[key]
-		accepted, known := s.stateless[key]
+		accepted, known := n.stateless[key]
 		if given != known || !reflect.DeepEqual(value, accepted) {
 			return false
 		}
@@ -42,11 +43,28 @@ func (s standing) covers(meta mcp.Meta) bool {
 	return true
 }
 
+// maxCallMembers is how many members the params of a fast call can have.
+const maxCallMembers = 3
+
 // parseCall returns the params of a call, or nil unless they are plainly valid.
-func parseCall(raw json.RawMessage) *mcp.CallToolParamsRaw {
-	params := new(mcp.CallToolParamsRaw)
-	if len(raw) == 0 || raw[0] != '{' || parse(raw, params) != nil {
+func parseCall(m message) *mcp.CallToolParamsRaw {
+	if len(m.paramMembers) == 0 || len(m.paramMembers) > maxCallMembers {
 		return nil
+	}
+	params := new(mcp.CallToolParamsRaw)
+	for _, member := range m.paramMembers {
+		valid := false
+		switch name, _ := jsontext.Unquote(member.Key); name {
+		case "name":
+			params.Name, valid = jsontext.Unquote(member.Value)
+		case "arguments":
+			params.Arguments, valid = member.Value, true
+		case "_meta":
+			valid = parse(member.Value, &params.Meta) == nil
+		}
+		if !valid {
+			return nil
+		}
 	}
 	return params
 }
@@ -61,7 +79,7 @@ func (c *stdio) fastCall(ctx context.Context, id requestID, params *mcp.CallTool
 	if stateless != "" {
 		version = stateless
 	}
-	reply := startReply(id, "result", len(result.Text)+len(result.Text)/16+len(result.Structured))
+	reply := startReply(id, "result", len(result.Text)+len(result.Text)/8+len(result.Structured))
 	reply = appendContent(append(reply, `{"content":`...), result, version)
 	if len(result.Structured) > 0 {
 		compact := bytes.NewBuffer(append(reply, `,"structuredContent":`...))
@@ -85,5 +103,5 @@ func appendContent(reply []byte, result registry.Result, version string) []byte 
 		return reply
 	}
 	reply = append(reply, `[{"type":"text","text":`...)
-	return append(json.AppendEscape(reply, result.Text, 0), "}]"...)
+	return append(jsontext.AppendString(reply, result.Text), "}]"...)
 }

@@ -7,18 +7,12 @@ import (
 	"io"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-
-	"jaigent/registry"
 )
-
-// maxDepth leaves a call's arguments their full depth inside a batch, a message
-// and its params. It also keeps the recursive JSON parser off the end of its stack.
-const maxDepth = registry.MaxDepth + 3
 
 // A line is one line of input, without the space around it.
 type line struct {
 	text []byte
-	// refusal is set for a line that is past a limit. text is then its outline,
+	// refusal is set for a line that is too long. text is then its outline,
 	// which may still tell whose request it was.
 	refusal *jsonrpc.Error
 }
@@ -54,20 +48,14 @@ func readLine(in *bufio.Reader, limit int) (line, error) {
 	if size > limit {
 		return line{shape.text, errorf(jsonrpc.CodeInvalidRequest, "the message is larger than the limit of %d MB", limit>>20)}, nil
 	}
-	text := bytes.TrimSpace(bytes.TrimPrefix(bytes.Join(chunks, nil), []byte("\ufeff")))
-	if bytes.Count(text, []byte("{"))+bytes.Count(text, []byte("[")) > maxDepth {
-		if shape.scan(text); shape.deepest > maxDepth {
-			return line{shape.text, errorf(jsonrpc.CodeInvalidRequest, "the message nests more than the limit of %d levels", registry.MaxDepth)}, nil
-		}
-	}
-	return line{text: text}, nil
+	return line{text: bytes.TrimSpace(bytes.TrimPrefix(bytes.Join(chunks, nil), []byte("\ufeff")))}, nil
 }
 
 // An outline is the top level of JSON text that arrives in pieces, with all
 // that is nested in it left out: {"id":1,"params":{}}.
 type outline struct {
 	text              []byte // cut short at maxOutline
-	depth, deepest    int
+	depth             int
 	inString, escaped bool
 }
 
@@ -85,7 +73,6 @@ func (o *outline) scan(piece []byte) {
 			o.inString = true
 		case c == '{' || c == '[':
 			o.depth++
-			o.deepest = max(o.deepest, o.depth)
 		case c == '}' || c == ']':
 			o.depth = max(o.depth-1, 0)
 			level = o.depth

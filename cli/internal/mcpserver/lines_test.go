@@ -12,6 +12,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"jaigent/registry/x/jsontext"
 )
 
 // randomJSON returns a value whose strings are full of what looks like structure.
@@ -69,7 +71,7 @@ func FuzzInput(f *testing.F) {
 			}
 			m, err := parseMessage(l.text)
 			coded, _ := errors.AsType[*jsonrpc.Error](err)
-			if malformed := coded != nil && coded.Code == jsonrpc.CodeParseError; malformed == json.Valid(l.text) {
+			if malformed := coded != nil && coded.Code == jsonrpc.CodeParseError; malformed == json.Valid(l.text) && !jsontext.TooDeep(l.text) {
 				t.Fatalf("%q: %v", l.text, err)
 			}
 			if m.id != "" && fromSDK(m.id.forSDK()) != m.id {

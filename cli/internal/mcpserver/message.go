@@ -7,6 +7,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/segmentio/encoding/json"
+
+	"jaigent/registry/x/jsontext"
 )
 
 // The methods that the transports look into.
@@ -24,19 +26,22 @@ type message struct {
 	id     requestID
 	method string
 	params json.RawMessage
+	// paramMembers are the members of params, if that is an object.
+	paramMembers []jsontext.Member
 }
+
+// maxDepth leaves a call's arguments their full depth inside a batch, a message
+// and its params. It also keeps the SDK's recursive parser off the end of its stack.
+const maxDepth = jsontext.MaxDepth + 3
 
 // A requestID is an id as JSON text, the same for equal ids; "" is none. Unlike
 // the SDK's, it keeps every digit of a number.
 type requestID string
 
-// parse reads JSON with the parser and the rules of the SDK, so that the two
-// cannot disagree about a message. Raw values share text's memory.
+// parse reads valid JSON with the parser and the rules of the SDK, so that the
+// two cannot disagree. Raw values share text's memory.
 func parse(text []byte, value any) error {
-	rest, err := json.Parse(text, value, json.DontMatchCaseInsensitiveStructFields|json.DontCopyRawMessage)
-	if err == nil && len(rest) > 0 {
-		return errors.New("more follows the JSON value")
-	}
+	_, err := json.Parse(text, value, json.DontMatchCaseInsensitiveStructFields|json.DontCopyRawMessage)
 	return err
 }
 
@@ -47,48 +52,71 @@ var errResponse = errors.New("unexpected response")
 // parseMessage reads one message. With an error, it still has the id if that
 // could be read.
 func parseMessage(text []byte) (message, error) {
-	var wire struct {
-		Version json.RawMessage `json:"jsonrpc"`
-		ID      json.RawMessage `json:"id"`
-		Method  json.RawMessage `json:"method"`
-		Params  json.RawMessage `json:"params"`
-		Result  json.RawMessage `json:"result"`
-		Error   json.RawMessage `json:"error"`
-	}
-	if err := parse(text, &wire); err != nil {
-		if !json.Valid(text) {
-			return message{}, notJSON(text)
+	var m message
+	var version, id, method []byte
+	var inner []jsontext.Member
+	isResponse := false
+	err := jsontext.Scan(text, maxDepth, func(member jsontext.Member) {
+		if member.Depth == 2 && len(inner) <= maxCallMembers {
+			inner = append(inner, member)
 		}
-		return message{}, errorf(jsonrpc.CodeInvalidRequest, "a message must be a JSON object")
+		if member.Depth > 1 {
+			return
+		}
+		switch name, _ := jsontext.Unquote(member.Key); name {
+		case "jsonrpc":
+			version = member.Value
+		case "id":
+			id = member.Value
+		case "method":
+			method = member.Value
+		case "params":
+			m.params, m.paramMembers = member.Value, inner
+		case "result", "error":
+			isResponse = true
+		}
+		inner = nil
+	})
+	if err != nil {
+		return refuseUnread(text, err)
 	}
-	m := message{id: parseID(wire.ID), params: wire.Params}
-	version, _ := parseString(wire.Version)
-	method, named := parseString(wire.Method)
-	switch m.method = method; {
-	case wire.Method == nil && (wire.Result != nil || wire.Error != nil):
+	m.id = parseID(id)
+	m.method, _ = jsontext.Unquote(method)
+	spoken, _ := jsontext.Unquote(version)
+	switch {
+	case !bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")):
+		return m, errorf(jsonrpc.CodeInvalidRequest, "a message must be a JSON object")
+	case method == nil && isResponse:
 		return m, errResponse
-	case version != "2.0":
+	case spoken != "2.0":
 		return m, errorf(jsonrpc.CodeInvalidRequest, `a message needs "jsonrpc":"2.0"`)
-	case !named:
+	case method == nil || method[0] != '"':
 		return m, errorf(jsonrpc.CodeInvalidRequest, `a message needs a "method", as a string`)
-	case wire.ID != nil && m.id == "":
+	case id != nil && m.id == "":
 		return m, errorf(jsonrpc.CodeInvalidRequest, `"id" must be a string or a number`)
 	}
 	return m, nil
+}
+
+// refuseUnread answers an error of jsontext.Scan, with the message's id if its outline has one.
+func refuseUnread(text []byte, err error) (message, error) {
+	if !errors.Is(err, jsontext.ErrTooDeep) {
+		return message{}, notJSON(text)
+	}
+	var shape outline
+	shape.scan(text)
+	m, _ := parseMessage(shape.text)
+	return message{id: m.id}, errorf(jsonrpc.CodeInvalidRequest, "the message nests more than the limit of %d levels", jsontext.MaxDepth)
 }
 
 func notJSON(text []byte) error {
 	return errorf(jsonrpc.CodeParseError, "not JSON: %.40q; send one JSON-RPC message on each line", text)
 }
 
-func parseString(raw json.RawMessage) (text string, ok bool) {
-	return text, len(raw) > 0 && raw[0] == '"' && parse(raw, &text) == nil
-}
-
 // parseID returns "" for a value that cannot be an id.
 func parseID(raw json.RawMessage) requestID {
-	if text, ok := parseString(raw); ok {
-		return requestID(json.AppendEscape(nil, text, 0))
+	if text, ok := jsontext.Unquote(raw); ok {
+		return requestID(jsontext.AppendString(nil, text))
 	}
 	if len(raw) > 0 && (raw[0] == '-' || '0' <= raw[0] && raw[0] <= '9') {
 		return requestID(raw)
@@ -103,7 +131,7 @@ func (id requestID) forSDK() jsonrpc.ID {
 	var value any = "\x00" + string(id)
 	if n, err := strconv.ParseInt(string(id), 10, 54); err == nil && strconv.FormatInt(n, 10) == string(id) {
 		value = float64(n)
-	} else if text, ok := parseString(json.RawMessage(id)); ok && (text == "" || text[0] != 0) {
+	} else if text, ok := jsontext.Unquote([]byte(id)); ok && (text == "" || text[0] != 0) {
 		value = text
 	}
 	converted, _ := jsonrpc.MakeID(value) // it takes any number and any string
@@ -119,7 +147,7 @@ func fromSDK(id jsonrpc.ID) requestID {
 		if value != "" && value[0] == 0 {
 			return requestID(value[1:])
 		}
-		return requestID(json.AppendEscape(nil, value, 0))
+		return requestID(jsontext.AppendString(nil, value))
 	}
 	return ""
 }

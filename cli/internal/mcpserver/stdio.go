@@ -12,6 +12,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/segmentio/encoding/json"
+
+	"jaigent/registry/x/jsontext"
 )
 
 // maxIdleReaders is how many goroutines, with their grown stacks, are kept for
@@ -46,8 +48,8 @@ type stdio struct {
 
 	requests *requests
 
-	mu       sync.Mutex
-	standing standing
+	mu          sync.Mutex
+	negotiation negotiation
 }
 
 func newStdio(s *Server, in io.Reader, out io.Writer) *stdio {
@@ -132,9 +134,14 @@ func (c *stdio) acceptLine(l line) (call func()) {
 
 func (c *stdio) acceptBatch(text []byte) {
 	var members []json.RawMessage
-	switch err := parse(text, &members); {
+	err := jsontext.Scan(text, maxDepth, nil)
+	if err == nil {
+		err = parse(text, &members)
+	}
+	switch {
 	case err != nil:
-		c.send(errorReply("", notJSON(text)))
+		_, refusal := refuseUnread(text, err)
+		c.send(errorReply("", refusal))
 	case len(members) == 0 || len(members) > maxInFlight:
 		c.send(errorReply("", errorf(jsonrpc.CodeInvalidRequest, "a batch must hold 1 to %d messages", maxInFlight)))
 	default:
@@ -187,14 +194,14 @@ func (c *stdio) acceptRequest(m message, b *batch) (call func()) {
 	}
 	if m.method == methodCallTool && !c.sdkOnly {
 		c.mu.Lock()
-		standing := c.standing
+		negotiation := c.negotiation
 		c.mu.Unlock()
-		if params := parseCall(m.params); params != nil && standing.covers(params.Meta) {
+		if params := parseCall(m); params != nil && negotiation.covers(params.Meta) {
 			ctx, cancel := context.WithCancel(c.ctx)
 			r.stop = cancel
 			return func() {
 				defer cancel()
-				c.requests.finish(r, c.fastCall(ctx, m.id, params, standing.version))
+				c.requests.finish(r, c.fastCall(ctx, m.id, params, negotiation.version))
 			}
 		}
 	}
@@ -238,10 +245,10 @@ func (c *stdio) relay(response *jsonrpc.Response) {
 	c.mu.Lock()
 	switch r.method {
 	case methodInitialize:
-		c.standing.version = c.session.InitializeParams().ProtocolVersion
+		c.negotiation.version = c.session.InitializeParams().ProtocolVersion
 	case methodListTools, methodCallTool:
-		if params := parseCall(r.params); params != nil && statelessVersionOf(params.Meta) != "" {
-			c.standing.stateless = params.Meta
+		if params := parseCall(r.message); params != nil && statelessVersionOf(params.Meta) != "" {
+			c.negotiation.stateless = params.Meta
 		}
 	}
 	c.mu.Unlock()

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"time"
+	"unsafe"
 
 	"jaigent/registry"
 )
@@ -168,7 +169,12 @@ func result(m answerMessage, tool declaration) (registry.Result, error) {
 		err := json.Unmarshal(m.body, &rich)
 		return registry.Result{Text: rich.Text, Parts: rich.Parts}, err
 	}
-	res := registry.Result{Text: string(m.body), IsError: m.kind == "error"}
+	res := registry.Result{IsError: m.kind == "error"}
+	if m.kind == "text" { // nothing else uses the body, which can be megabytes
+		res.Text = unsafe.String(unsafe.SliceData(m.body), len(m.body))
+	} else {
+		res.Text = string(m.body)
+	}
 	switch {
 	case m.kind == "text" && tool.Wrapped:
 		res.Structured, _ = json.Marshal(map[string]string{"result": res.Text})

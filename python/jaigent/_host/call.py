@@ -19,6 +19,9 @@ if TYPE_CHECKING:
 
     from jaigent._host.source import Source
 
+    #: The kind of a result, and its text.
+    Answer = tuple[bytes, bytes]
+
 #: Go needs several times the size of a result to pass it on.
 _COPIES = 8
 _SMALL = 1 << 24
@@ -97,14 +100,14 @@ class Call:
                 guard.release()
             raise
 
-    def success(self, value: object) -> bytes:
+    def success(self, value: object) -> Answer:
         """Return the answer for a result. That can run the plugin's code, as a generator's."""
         kind, text = shape(value, typed=self.typed)
         if len(text) > _SMALL:
             _check_memory(len(text))
-        return b"%b %d\n%b" % (kind, self.id, utf8(text))
+        return kind, utf8(text)
 
-    def failure(self, error: BaseException) -> bytes:
+    def failure(self, error: BaseException) -> Answer:
         """Return the answer for an exception."""
         self.disarm()  # the first attempt may be where Cancelled landed
         if link.forked:
@@ -116,11 +119,11 @@ class Call:
                 text = report.failed_load(self.source, error)
             else:
                 text = report.failed_call(self.source, self.tool, error)
-            return b"error %d\n%b" % (self.id, utf8(text[:_SMALL]))
+            return b"error", utf8(text[:_SMALL])
         except BaseException:  # out of memory, or the plugin has broken Python itself
-            return b"error %d\n%b" % (self.id, utf8(type(error).__name__))
+            return b"error", utf8(type(error).__name__)
 
-    def end(self, answer: bytes) -> None:
+    def end(self, answer: Answer) -> None:
         if link.forked:
             os._exit(0)
         with guard:
@@ -130,8 +133,9 @@ class Call:
             streams.settle(self.source)
         if self.after_throw:
             self.after_throw()
+        kind, body = answer
         try:
-            link.send(answer)
+            link.send(b"%b %d\n" % (kind, self.id), body)
         except MemoryError:
             link.send(b"error %d\nMemoryError: there is no room to send the result" % self.id)
 

@@ -59,7 +59,7 @@ class Executor:
     work is given a call and its arguments. It returns the result, or something to await.
     """
 
-    def __init__(self, box: int, source: Source, work: Callable[[Call, bytes], object]) -> None:
+    def __init__(self, box: int, source: Source, work: Callable[[Call, memoryview], object]) -> None:
         self.box = box
         self.source = source
         self.work = work
@@ -135,16 +135,16 @@ class Executor:
         _outside_loop(lambda: self._start(message, _await_on_spare_loop, holds_thread=True))
 
     def _start(self, message: bytes, await_it: Callable[[Call, Any], None], *, holds_thread: bool = False) -> None:
-        head, _, body = message.partition(b"\n")
-        op, number, _, tool = head.split(b" ")
+        end = message.index(b"\n")
+        op, number, _, tool = message[:end].split(b" ")
         call = Call(int(number), op, tool.decode(), self.source)
         call.holds_thread = holds_thread
         token = current.set(call)
         try:
             try:
                 call.arm()
-                value = self.work(call, body)
-                answer = b"" if is_async(value) else call.success(value)
+                value = self.work(call, memoryview(message)[end + 1 :])
+                answer = None if is_async(value) else call.success(value)
             finally:
                 call.disarm()
         except BaseException as error:

@@ -48,7 +48,7 @@ class Hooks:
         request = {"key": key, "name": name, "when": mark.when, "glob": mark.glob}
         ask(self._executor, b"hook", request | placement(function, concurrent))
 
-    def run(self, key: str, body: bytes, context: Context) -> Answer | Awaitable[Answer]:
+    def run(self, key: str, body: memoryview, context: Context) -> Answer | Awaitable[Answer]:
         fields = loads(body)
         result = fields.pop("result", None)
         call = ToolCall(**fields, context=context)

@@ -9,7 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-send: Callable[[bytes], object]
+send: Callable[..., object]
 receive: Callable[..., bytes]
 post: Callable[[int, bytes], object]
 interrupt: Callable[..., object]

@@ -25,8 +25,8 @@ class Pipes:
         os.set_inheritable(MESSAGES, False)
         start_new_thread(self._read, ())
 
-    def send(self, message: bytes) -> None:
-        frame = memoryview(len(message).to_bytes(8, "little") + message)
+    def send(self, head: bytes, body: bytes = b"") -> None:
+        frame = memoryview((len(head) + len(body)).to_bytes(8, "little") + head + body)
         with self._writing:
             while frame:
                 frame = frame[os.write(MESSAGES, frame) :]

@@ -69,7 +69,7 @@ class Plugin:
         self._marked: list[Callable[..., Any]] = []
         self._offered: set[object] = set()
 
-    def work(self, call: Call, arguments: bytes) -> object:
+    def work(self, call: Call, arguments: memoryview) -> object:
         if call.op == b"load":
             return self.load()
         if call.op == b"enter":

@@ -11,9 +11,6 @@ import (
 	"errors"
 )
 
-// MaxDepth is how deeply JSON from outside may nest.
-const MaxDepth = 128
-
 // Marshal is json.Marshal with <, > and & left as they are.
 func Marshal(value any) (json.RawMessage, error) {
 	text, err := encode(value, "")
@@ -39,28 +36,4 @@ func Check(text []byte) (line int, err error) {
 		line = 1 + bytes.Count(text[:max(syntax.Offset-1, 0)], []byte("\n"))
 	}
 	return line, err
-}
-
-// TooDeep reports whether JSON text nests more than MaxDepth levels.
-func TooDeep(text []byte) bool {
-	if bytes.Count(text, []byte("{"))+bytes.Count(text, []byte("[")) <= MaxDepth {
-		return false
-	}
-	depth, quoted := 0, false
-	for i := 0; i < len(text); i++ {
-		switch c := text[i]; {
-		case quoted && c == '\\':
-			i++
-		case c == '"':
-			quoted = !quoted
-		case quoted:
-		case c == '{' || c == '[':
-			if depth++; depth > MaxDepth {
-				return true
-			}
-		case c == '}' || c == ']':
-			depth--
-		}
-	}
-	return false
 }
