@@ -82,7 +82,7 @@ class Function(WholeSignature):
             return data if isinstance(data, str) and not self.is_sdk else dumps(data)
         import json
 
-        layout: Any = {"indent": 2} if self.is_sdk else {"separators": (",", ":")}
+        layout: Any = {"indent": 2} if self.server._dialect == "sdk1" else {"separators": (",", ":")}
         return json.dumps(data, ensure_ascii=False, **layout)
 
 
@@ -153,7 +153,7 @@ class ToolFunction(Function):
             pieces = self._pieces(value.content)
             whole = {"structured": _data(value.structured_content), "is_error": bool(value.is_error)}
         else:
-            pieces = self._pieces(value)
+            pieces = ["[]"] if self._shows_empty_list(value) else self._pieces(value)
             whole = {"structured": self._structured(value), "is_error": False}
         whole["text"] = "\n".join(map(str, pieces))
         if len(pieces) != 1 or not isinstance(pieces[0], str):
@@ -161,6 +161,11 @@ class ToolFunction(Function):
         if not pieces:  # for the shell and a model, which read only the text
             whole["text"] = "[]" if isinstance(value, (list, tuple)) else dumps(whole["structured"] if value else None)
         return whole
+
+    def _shows_empty_list(self, value: Any) -> bool:
+        """Say whether value is an empty list that SDK 2 writes out, as it does for a tool with an output schema."""
+        is_empty = isinstance(value, (list, tuple)) and not value
+        return is_empty and self.output is not None and self.server._dialect == "sdk2"
 
     def _pieces(self, value: Any) -> list[Content | str]:
         if value is None:
