@@ -88,7 +88,7 @@ func wholeNumber(text string) (json.RawMessage, bool) {
 		return json.RawMessage(digits), strings.Trim(fraction, "0") == ""
 	}
 	f, err := strconv.ParseFloat(text, 64)
-	if err != nil || f != math.Trunc(f) || math.Abs(f) > 1<<53 {
+	if err != nil || f != math.Trunc(f) || math.Abs(f) > maxExactInteger {
 		return nil, false
 	}
 	return strconv.AppendInt(nil, int64(f), 10), true

@@ -2,7 +2,6 @@ package registry
 
 import (
 	"errors"
-	"fmt"
 	"strconv"
 	"strings"
 
@@ -36,24 +35,35 @@ func problemsError(problems ...problem) error {
 	return errors.New(clip.Brief(strings.Join(texts, "; "), 1000))
 }
 
-// limitDemands has each keyword that limits a value with no other schema's help,
-// and what it asks of that value.
-var limitDemands = [...]struct{ keyword, demand string }{
-	{"enum", "%s"},
-	{"const", "%s"},
-	{"minimum", "at least %s"},
-	{"maximum", "at most %s"},
-	{"exclusiveMinimum", "more than %s"},
-	{"exclusiveMaximum", "less than %s"},
-	{"multipleOf", "a multiple of %s"},
-	{"minLength", "a length of at least %s"},
-	{"maxLength", "a length of at most %s"},
-	{"pattern", "a match for %s"},
-	{"minItems", "at least %s items"},
-	{"maxItems", "at most %s items"},
-	{"uniqueItems", "no item twice%.0s"},
-	{"minProperties", "at least %s members"},
-	{"maxProperties", "at most %s members"},
+// A limit is a keyword that limits a value with no other schema's help.
+type limit struct {
+	keyword string
+	demand  string // what it asks of the value; %s is the keyword's own value
+	// allows is set for a bound on a number. order is -1 for a number below it, and +1 above.
+	allows func(order int) bool
+}
+
+var limitDemands = [...]limit{
+	{"enum", "%s", nil},
+	{"const", "%s", nil},
+	{"minimum", "at least %s", func(order int) bool { return order >= 0 }},
+	{"maximum", "at most %s", func(order int) bool { return order <= 0 }},
+	{"exclusiveMinimum", "more than %s", func(order int) bool { return order > 0 }},
+	{"exclusiveMaximum", "less than %s", func(order int) bool { return order < 0 }},
+	{"multipleOf", "a multiple of %s", nil},
+	{"minLength", "a length of at least %s", nil},
+	{"maxLength", "a length of at most %s", nil},
+	{"pattern", "a match for %s", nil},
+	{"minItems", "at least %s items", nil},
+	{"maxItems", "at most %s items", nil},
+	{"uniqueItems", "no item twice", nil},
+	{"minProperties", "at least %s members", nil},
+	{"maxProperties", "at most %s members", nil},
+}
+
+func (l limit) complaint(o *outline, v *value) string {
+	demand := strings.Replace(l.demand, "%s", listChoices(asList(o.keywords[l.keyword])), 1)
+	return ": want " + demand + ", not " + v.brief()
 }
 
 func resolveLimits(object map[string]any) *jsonschema.Resolved {
@@ -82,8 +92,7 @@ func limitProblems(o *outline, v *value) []problem {
 	_, reason := libraryReason(err)
 	for _, limit := range limitDemands {
 		if strings.HasPrefix(reason, limit.keyword+":") {
-			demand := fmt.Sprintf(limit.demand, listChoices(asList(o.keywords[limit.keyword])))
-			return []problem{{text: ": want " + demand + ", not " + v.brief()}}
+			return []problem{{text: limit.complaint(o, v)}}
 		}
 	}
 	return []problem{{text: ": " + reason}}

@@ -61,6 +61,8 @@ func resolve(text json.RawMessage) (*jsonschema.Resolved, error) {
 	if err := json.Unmarshal(text, &parsed); err != nil {
 		return nil, err
 	}
+	decoded, _ := decode(text)
+	restoreDigits(&parsed, roundFractions(decoded))
 	if !strings.Contains(parsed.Schema, "draft-07") {
 		parsed.Schema = "" // the library knows only this draft and the latest
 	}
@@ -99,5 +101,5 @@ func validateWith(resolved *jsonschema.Resolved, text json.RawMessage) error {
 	if err != nil {
 		return err
 	}
-	return resolved.Validate(instance)
+	return resolved.Validate(roundFractions(instance))
 }

@@ -94,6 +94,9 @@ func (w walk) checkOnce(o *outline, v *value) outcome {
 		out.value = inner.value
 		out.add("", inner)
 	}
+	if len(out.problems) == 0 {
+		out.problems = largeBoundProblems(o, out.value)
+	}
 	if w.limits && len(out.problems) == 0 {
 		out.problems = limitProblems(o, out.value)
 	}
