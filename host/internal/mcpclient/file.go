@@ -24,21 +24,16 @@ type document struct {
 	top, servers map[string]json.RawMessage
 }
 
-// readText returns a file's text, which is empty when there is no file.
-func readText(path string) (string, error) {
-	data, err := textfile.ReadOptional(path, maxFileSize)
-	return textfile.DecodeUnicode(data), err
-}
-
 func readDocument(cfg Config, file string) (document, error) {
-	text, err := readText(file)
+	data, err := textfile.ReadOptional(file, maxFileSize)
 	if err != nil {
 		return document{}, err
 	}
-	return parseDocument(cfg.show(file), text)
+	return parseDocument(cfg.show(file), data)
 }
 
-func parseDocument(name, text string) (document, error) {
+func parseDocument(name string, data []byte) (document, error) {
+	text := textfile.DecodeUnicode(data)
 	doc := document{map[string]json.RawMessage{}, map[string]json.RawMessage{}}
 	if strings.TrimSpace(text) == "" {
 		return doc, nil
@@ -68,7 +63,7 @@ func edit(cfg Config, file string, change func(servers map[string]json.RawMessag
 		mode = info.Mode().Perm()
 	}
 	return store.Update(file, mode, func(old []byte) ([]byte, error) {
-		doc, err := parseDocument(cfg.show(file), textfile.DecodeUnicode(old))
+		doc, err := parseDocument(cfg.show(file), old)
 		if err != nil {
 			return nil, err
 		}

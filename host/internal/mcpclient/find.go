@@ -41,7 +41,7 @@ func find(cfg Config) []Info {
 	for _, file := range cfg.files() {
 		all = append(all, readEntries(cfg, file)...)
 	}
-	trusted := sync.OnceValues(func() (map[string]string, error) { return readTrust(cfg) })
+	trusted := sync.OnceValues(cfg.trustRecords().Read)
 	inProject, taken := map[string]bool{}, map[string]bool{}
 	for i := range all {
 		info := &all[i]

@@ -1,7 +1,6 @@
 package mcpclient
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -10,57 +9,23 @@ import (
 	"strings"
 
 	"jaigent/host/x/store"
-	"jaigent/host/x/textfile"
-	"jaigent/registry/x/jsontext"
 )
 
-const trustVersion = 1
-
-// trustRecords are the content of Config.TrustFile.
-type trustRecords struct {
-	Version int `json:"version"`
-	// Workspaces has the digest of each trusted entry, by workspace and name.
-	Workspaces map[string]map[string]string `json:"workspaces"`
-}
-
-func parseTrust(file, text string) (trustRecords, error) {
-	records := trustRecords{Version: trustVersion}
-	if strings.TrimSpace(text) != "" {
-		if err := json.Unmarshal([]byte(text), &records); err != nil {
-			return records, fmt.Errorf("cannot read %s: %w; delete it, and trust the servers again", file, err)
-		}
-	}
-	if records.Version != trustVersion {
-		return records, fmt.Errorf("%s has version %d, which this jaigent cannot read; upgrade jaigent", file, records.Version)
-	}
-	return records, nil
-}
-
-func readTrust(cfg Config) (map[string]string, error) {
-	text, err := readText(cfg.TrustFile)
-	if err != nil {
-		return nil, err
-	}
-	records, err := parseTrust(cfg.TrustFile, text)
-	return records.Workspaces[cfg.Workspace], err
+// trustRecords have the digest of each trusted entry of the workspace, by name.
+func (cfg Config) trustRecords() store.Section {
+	return store.Section{Key: cfg.Workspace, Table: store.Table[map[string]string]{
+		Path: cfg.TrustFile, Field: "workspaces", Advice: "delete it, and trust the servers again",
+	}}
 }
 
 // recordTrust stores a digest, or forgets the name if digest is empty.
 func recordTrust(cfg Config, name, digest string) error {
-	return store.Update(cfg.TrustFile, store.Private, func(old []byte) ([]byte, error) {
-		records, err := parseTrust(cfg.TrustFile, textfile.DecodeUnicode(old))
-		if err != nil || records.Workspaces[cfg.Workspace][name] == digest {
-			return nil, err
-		}
-		digests := map[string]string{}
-		maps.Copy(digests, records.Workspaces[cfg.Workspace])
+	return cfg.trustRecords().Update(func(digests map[string]string) error {
 		digests[name] = digest
-		maps.DeleteFunc(digests, func(_, digest string) bool { return digest == "" })
-		if records.Workspaces == nil {
-			records.Workspaces = map[string]map[string]string{}
+		if digest == "" {
+			delete(digests, name)
 		}
-		records.Workspaces[cfg.Workspace] = digests
-		return jsontext.Indented(records)
+		return nil
 	})
 }
 
@@ -100,7 +65,7 @@ func Trust(cfg Config, name string, confirm func(lines []string) error) error {
 
 // Untrust undoes Trust.
 func Untrust(cfg Config, name string) error {
-	digests, err := readTrust(cfg)
+	digests, err := cfg.trustRecords().Read()
 	if err != nil {
 		return err
 	}

@@ -29,7 +29,7 @@ type hookState struct {
 }
 
 func (s *Set) readHooks() {
-	records, err := readHookRecords(s.cfg.HooksFile)
+	records, err := hookRecords(s.cfg.HooksFile).Read()
 	if err != nil && !s.hooks.unreadable {
 		s.cfg.Notify("cannot tell which plugins had hooks: " + err.Error())
 	}

@@ -1,72 +1,22 @@
 package plugin
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 
 	"jaigent/host/x/pyfind"
 	"jaigent/host/x/store"
-	"jaigent/host/x/textfile"
 	"jaigent/registry/x/suggest"
 )
 
-const trustVersion = 1
-
-// trustFile is the user's record of the project code that may run in strict mode.
-type trustFile struct {
-	Version int `json:"version"`
-	// Workspaces maps a workspace, and a plugin's name or .venv, to a digest.
-	Workspaces map[string]map[string]string `json:"workspaces"`
-}
-
-func parseTrustFile(path string, data []byte) (trustFile, error) {
-	file := trustFile{Version: trustVersion}
-	if len(data) > 0 {
-		if err := json.Unmarshal([]byte(textfile.Decode(data)), &file); err != nil {
-			return file, fmt.Errorf("%s is damaged (%w); mend or delete it, then trust the plugins again", path, err)
-		}
-	}
-	if file.Version > trustVersion {
-		return file, fmt.Errorf("%s was written by a newer jaigent; upgrade to use it", path)
-	}
-	if file.Workspaces == nil {
-		file.Workspaces = make(map[string]map[string]string)
-	}
-	return file, nil
-}
-
-func readRecords(cfg Config) (map[string]string, error) {
-	data, err := os.ReadFile(cfg.TrustFile)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	file, err := parseTrustFile(cfg.TrustFile, data)
-	return file.Workspaces[cfg.Workspace], err
-}
-
-func updateRecords(cfg Config, change func(records map[string]string) error) error {
-	return store.Update(cfg.TrustFile, store.Private, func(old []byte) ([]byte, error) {
-		file, err := parseTrustFile(cfg.TrustFile, old)
-		if err != nil {
-			return nil, err
-		}
-		records := make(map[string]string)
-		maps.Copy(records, file.Workspaces[cfg.Workspace])
-		if err := change(records); err != nil {
-			return nil, err
-		}
-		if file.Workspaces[cfg.Workspace] = records; len(records) == 0 {
-			delete(file.Workspaces, cfg.Workspace)
-		}
-		data, err := json.MarshalIndent(file, "", "  ")
-		return append(data, '\n'), err
-	})
+// trustRecords are the user's record of the project code that may run in strict
+// mode. They map a plugin's name, or .venv, to a digest.
+func (cfg Config) trustRecords() store.Section {
+	return store.Section{Key: cfg.Workspace, Table: store.Table[map[string]string]{
+		Path: cfg.TrustFile, Field: "workspaces", Advice: "mend or delete it, then trust the plugins again", AnyCharset: true,
+	}}
 }
 
 // Trust records the named project plugin as it is now, or all of them if name
@@ -99,7 +49,7 @@ func Trust(cfg Config, name string) ([]string, error) {
 		return nil, nil
 	}
 	slices.Sort(paths)
-	return slices.Compact(paths), updateRecords(cfg, func(records map[string]string) error {
+	return slices.Compact(paths), cfg.trustRecords().Update(func(records map[string]string) error {
 		maps.Copy(records, digests)
 		return nil
 	})
@@ -114,7 +64,7 @@ func Requests(cfg Config, f File) []string {
 // Untrust forgets the named project plugin, or all of them if name is "". The
 // virtualenv goes with the last. It returns the names forgotten.
 func Untrust(cfg Config, name string) (forgotten []string, err error) {
-	err = updateRecords(cfg, func(records map[string]string) error {
+	err = cfg.trustRecords().Update(func(records map[string]string) error {
 		forgotten = slices.Sorted(maps.Keys(records))
 		if name = foldName(name); name != "" {
 			if records[name] == "" {

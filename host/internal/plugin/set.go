@@ -88,7 +88,7 @@ func (s *Set) Stamp() string {
 		stamp.WriteString(s.entries[key].importsStamp(s.cfg))
 	}
 	if s.cfg.Trust == IfRecorded || s.cfg.Sandbox {
-		records, _ := readRecords(s.cfg)
+		records, _ := s.cfg.trustRecords().Read()
 		fmt.Fprint(&stamp, records)
 	}
 	return stamp.String()

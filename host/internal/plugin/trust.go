@@ -37,7 +37,7 @@ type judge struct {
 }
 
 func newJudge(cfg Config) judge {
-	return judge{cfg: cfg, records: sync.OnceValues(func() (map[string]string, error) { return readRecords(cfg) })}
+	return judge{cfg: cfg, records: sync.OnceValues(cfg.trustRecords().Read)}
 }
 
 // needsRecord reports whether f runs only as Trust has recorded it.

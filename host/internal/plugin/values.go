@@ -2,13 +2,10 @@ package plugin
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"net/url"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,63 +14,21 @@ import (
 	"jaigent/host/internal/pyheader"
 	"jaigent/host/x/conf"
 	"jaigent/host/x/store"
-	"jaigent/host/x/textfile"
 	"jaigent/registry/x/suggest"
 )
 
 const (
-	valuesVersion = 1
 	// maxValue is the size of the largest value, well below what the kernel passes to a program.
 	maxValue = 64 << 10
 	// leastHidden is the length from which a value is taken out of errors and logs.
 	leastHidden = 6
 )
 
-// valuesFile is the user's record of the variables that plugins are given.
-type valuesFile struct {
-	Version int                          `json:"version"`
-	Plugins map[string]map[string]string `json:"plugins"` // by path, then by variable
-}
-
-func parseValuesFile(path string, data []byte) (valuesFile, error) {
-	file := valuesFile{Version: valuesVersion}
-	// The decoder's error is left out, since it can quote a value.
-	if len(data) > 0 && textfile.Unmarshal(data, &file) != nil {
-		return valuesFile{}, fmt.Errorf("%s is damaged; mend or delete it, then set the values again", path)
-	}
-	if file.Version > valuesVersion {
-		return valuesFile{}, fmt.Errorf("%s was written by a newer jaigent; upgrade to use it", path)
-	}
-	if file.Plugins == nil {
-		file.Plugins = make(map[string]map[string]string)
-	}
-	return file, nil
-}
-
-func storedValues(cfg Config, f File) (map[string]string, error) {
-	data, err := os.ReadFile(cfg.ValuesFile)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	file, err := parseValuesFile(cfg.ValuesFile, data)
-	return file.Plugins[f.Path], err
-}
-
-func updateValues(cfg Config, f File, change func(values map[string]string)) error {
-	return store.Update(cfg.ValuesFile, store.Private, func(old []byte) ([]byte, error) {
-		file, err := parseValuesFile(cfg.ValuesFile, old)
-		if err != nil {
-			return nil, err
-		}
-		values := make(map[string]string)
-		maps.Copy(values, file.Plugins[f.Path])
-		change(values)
-		if file.Plugins[f.Path] = values; len(values) == 0 {
-			delete(file.Plugins, f.Path)
-		}
-		data, err := json.MarshalIndent(file, "", "  ")
-		return append(data, '\n'), err
-	})
+// storedValues are the user's record of the variables that f is given.
+func (cfg Config) storedValues(f File) store.Section {
+	return store.Section{Key: f.Path, Table: store.Table[map[string]string]{
+		Path: cfg.ValuesFile, Field: "plugins", Advice: "mend or delete it, then set the values again",
+	}}
 }
 
 // checkVariable returns an error unless the header of f declares the variable.
@@ -113,19 +68,22 @@ func SetValue(cfg Config, f File, name string, read func() (string, error)) erro
 	case strings.Contains(value, "\x00") || !utf8.ValidString(value):
 		return errors.New("the value is not text; encode it, for example with base64")
 	}
-	return updateValues(cfg, f, func(values map[string]string) { values[name] = value })
+	return cfg.storedValues(f).Update(func(values map[string]string) error {
+		values[name] = value
+		return nil
+	})
 }
 
 // UnsetValue removes a stored value, or all of the plugin's if name is "". It
 // reports whether there was one.
-func UnsetValue(cfg Config, f File, name string) (bool, error) {
-	values, err := storedValues(cfg, f)
-	matches := func(stored, _ string) bool { return name == "" || stored == name }
-	before := len(values)
-	if maps.DeleteFunc(values, matches); len(values) == before {
-		return false, err
-	}
-	return true, updateValues(cfg, f, func(values map[string]string) { maps.DeleteFunc(values, matches) })
+func UnsetValue(cfg Config, f File, name string) (removed bool, err error) {
+	err = cfg.storedValues(f).Update(func(values map[string]string) error {
+		before := len(values)
+		maps.DeleteFunc(values, func(stored, _ string) bool { return name == "" || stored == name })
+		removed = len(values) < before
+		return nil
+	})
+	return removed, err
 }
 
 // variables returns those that f declares as NAME=value, and the values among
@@ -134,7 +92,7 @@ func (cfg Config) variables(f File) (entries, secrets []string, err error) {
 	if len(f.header.Env) == 0 {
 		return nil, nil, nil
 	}
-	stored, err := storedValues(cfg, f)
+	stored, err := cfg.storedValues(f).Read()
 	if err != nil {
 		return nil, nil, err
 	}

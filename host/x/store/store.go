@@ -8,8 +8,8 @@ package store
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -98,16 +98,7 @@ func Sweep(path string) {
 }
 
 // read returns nil when there is no file, and never waits on a pipe.
-func read(path string) ([]byte, error) {
-	file, _, err := textfile.Open(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return io.ReadAll(file)
-}
+func read(path string) ([]byte, error) { return textfile.ReadOptional(path, math.MaxInt-1) }
 
 // target follows links, so that a store kept in a dotfiles repository stays there.
 func target(path string) string {
