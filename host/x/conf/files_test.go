@@ -107,3 +107,22 @@ func TestWritersAtOnceLoseNothing(t *testing.T) {
 		t.Errorf("left with %v and %q", stored, keys)
 	}
 }
+
+func TestRepeatedListsOfRulesAddUp(t *testing.T) {
+	home := t.TempDir()
+	path := filepath.Join(home, "settings.json")
+	const text = `{"deny": ["a"], "model": "first", "allow": ["x"], "deny": "b, c", "Deny": ["d"], "deny": null, "model": "last", "allow": ["y"]}`
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for _, when := range []string{"as written", "after another key was set"} {
+		c, err := Resolve(map[string]string{"workspace": t.TempDir()}, []string{"JAIGENT_HOME=" + home})
+		got := fmt.Sprintf("%v %v %v", c.Values["deny"].Data, c.Values["allow"].Data, c.Values["model"].Data)
+		if err != nil || got != "[a b c d] [x y] last" {
+			t.Errorf("%s: got %s, %v", when, got, err)
+		}
+		if _, err := Store(path, store.Private, "retries", 2); err != nil {
+			t.Fatal(err)
+		}
+	}
+}

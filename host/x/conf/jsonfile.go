@@ -39,8 +39,22 @@ func parseJSON(path, text string) (map[string]any, error) {
 	}
 	decoder := json.NewDecoder(strings.NewReader(text))
 	decoder.UseNumber()
-	if decoder.Decode(&values) != nil || values == nil {
+	if first, _ := decoder.Token(); first != json.Delim('{') {
 		return nil, fmt.Errorf(`%s: want one JSON object, such as {"provider": "ollama"}`, path)
+	}
+	// The last of a repeated key wins, but lists of rules add up, so that no rule is lost.
+	for decoder.More() {
+		token, _ := decoder.Token() // the text has been checked
+		key := token.(string)
+		var value any
+		_ = decoder.Decode(&value)
+		if s, _ := Lookup(key); s.Key == "allow" || s.Key == "deny" {
+			key = s.Key
+			if earlier := values[key]; earlier != nil {
+				value = append(s.items(earlier), s.items(value)...)
+			}
+		}
+		values[key] = value
 	}
 	return values, nil
 }

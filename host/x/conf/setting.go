@@ -152,17 +152,25 @@ func (s Setting) Parse(raw any) (any, error) {
 	return nil, errors.New("want one value, not a list or an object")
 }
 
-func (s Setting) parseList(raw any) (any, error) {
-	items, ok := raw.([]any)
-	if joined, isText := raw.(string); isText {
-		for _, item := range s.kind.split(joined) {
+// items returns the members of a list, which may be given as one string.
+func (s Setting) items(raw any) (items []any) {
+	switch raw := raw.(type) {
+	case nil:
+	case []any:
+		items = raw
+	case string:
+		for _, item := range s.kind.split(raw) {
 			items = append(items, item)
 		}
-	} else if !ok {
-		return nil, errors.New("want a list of strings")
+	default:
+		items = []any{raw}
 	}
+	return items
+}
+
+func (s Setting) parseList(raw any) (any, error) {
 	list := []string{}
-	for _, item := range items {
+	for _, item := range s.items(raw) {
 		text, ok := item.(string)
 		if !ok {
 			return nil, errors.New("want a list of strings")

@@ -42,6 +42,10 @@ func Parse(text string) (Rule, error) {
 		return r, fmt.Errorf("bad rule %q: it holds several rules; separate them with commas, or in settings.json give each its own string", text)
 	case isQuoted(r.Pattern) && (r.Glob != Shell || strings.Contains(r.Pattern, "*")): // a program's name may need quotes
 		return r, fmt.Errorf("bad rule %q: write the pattern without the quotes around it", text)
+	case isList(r.Pattern):
+		return r, fmt.Errorf("bad rule %q: a rule takes one pattern; write a rule for each, or [,] for a comma in a file's name", text)
+	case r.Glob != Shell && isWindowsPath(r.Pattern):
+		return r, fmt.Errorf("bad rule %q: separate folders with /, not with a backslash", text)
 	}
 	return r, nil
 }
@@ -62,6 +66,20 @@ func holdsNextRule(pattern string) bool {
 		}
 	}
 	return false
+}
+
+// isList reports whether a pattern is several with commas between them. A
+// command's arguments may hold commas, so one counts only after a lone word or a *.
+func isList(pattern string) bool {
+	items := Split(strings.ReplaceAll(pattern, "[,]", "?"))
+	return len(items) > 1 && strings.Contains(pattern, ",") && (!strings.Contains(items[0], " ") || strings.HasSuffix(items[0], "*"))
+}
+
+// isWindowsPath reports whether a pattern with no quotes has a backslash that no
+// glob or command needs, or the control character that JSON makes of one, as in "a\notes".
+func isWindowsPath(pattern string) bool {
+	unescaped := strings.NewReplacer(`\[`, "", `\]`, "", `\{`, "", `\}`, "", `\(`, "", `\)`, "", `\;`, "", `\ `, "").Replace(pattern)
+	return strings.ContainsAny(unescaped, "\\\b\f\n\r\t") && !strings.ContainsAny(pattern, `"'`)
 }
 
 // isQuoted reports whether all of a pattern is inside one pair of quotes.

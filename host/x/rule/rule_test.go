@@ -55,15 +55,29 @@ func denies(rules Rules, args json.RawMessage) bool { return rules.Deny(tool, ar
 // A deny rule that is accepted and matches nothing would go unnoticed.
 func TestMistypedRulesAreRefused(t *testing.T) {
 	for text, want := range map[string]string{
-		"read_file(a) read_file(b)":        "several rules",
-		"read_file(a);*(b)":                "several rules",
-		"read_file(a (1)),{a,b}_file(b)":   "several rules",
-		`read_file("notes/**")`:            "without the quotes",
-		"run_command('git push *')":        "without the quotes",
-		`run_command("./my tool")`:         "",
-		`run_command("./my tool" "a b" *)`: "",
-		"run_command(echo $(a) $(b))":      "",
-		"read_file(copy (1)/x (2))":        "",
+		"read_file(a) read_file(b)":          "several rules",
+		"read_file(a);*(b)":                  "several rules",
+		"read_file(a (1)),{a,b}_file(b)":     "several rules",
+		`read_file("notes/**")`:              "without the quotes",
+		"run_command('git push *')":          "without the quotes",
+		`run_command("./my tool")`:           "",
+		`run_command("./my tool" "a b" *)`:   "",
+		"run_command(echo $(a) $(b))":        "",
+		"read_file(copy (1)/x (2))":          "",
+		"read_file(a/**, b)":                 "one pattern",
+		"*(a,b)":                             "one pattern",
+		"read_file(my docs/**, b)":           "one pattern",
+		"fetch_page(a.example, b.example)":   "one pattern",
+		"run_command(git diff *, git log *)": "one pattern",
+		"read_file({a/**,b})":                "",
+		"read_file(a[,]b.txt)":               "",
+		"run_command(cut -d, -f1 *)":         "",
+		`read_file(private\**)`:              "backslash",
+		`*(C:\Users\me)`:                     "backslash",
+		"read_file(private\notes)":           "backslash",
+		`read_file(app/\[id\]/**)`:           "",
+		`run_command(printf a\n)`:            "",
+		`*(grep 'a\|b' *)`:                   "",
 	} {
 		if _, err := Parse(text); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", text, err, want)
