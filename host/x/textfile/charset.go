@@ -55,15 +55,20 @@ func Detect(data []byte) Charset {
 }
 
 // countNonASCII counts the UTF-8 characters of several bytes in data, and the
-// stray bytes, which are part of no UTF-8 character.
+// stray bytes, which are part of no UTF-8 character. It does not count a Syriac,
+// Thaana or N'Ko character that follows an ASCII letter: that is how UTF-8 reads
+// a word's last Ü or ß and the punctuation after it, as in „Spaß“.
 func countNonASCII(data []byte) (characters, strays int) {
-	for len(data) > 0 {
+	for afterLetter := false; len(data) > 0; {
 		r, size := utf8.DecodeRune(data)
-		if size > 1 {
+		switch {
+		case afterLetter && 0x700 <= r && r <= 0x7ff:
+		case size > 1:
 			characters++
-		} else if r == utf8.RuneError {
+		case r == utf8.RuneError:
 			strays++
 		}
+		afterLetter = 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z'
 		data = data[size:]
 	}
 	return characters, strays

@@ -48,6 +48,22 @@ func TestWindows1252ThatLooksLikeUTF8(t *testing.T) {
 	}
 }
 
+func TestALetterBeforeAQuoteIsNotTakenForUTF8(t *testing.T) {
+	for data, want := range map[string]string{
+		"\x84Spa\xdf\x93": "„Spaß“",
+		"\xbbGru\xdf\xab": "»Gruß«",
+		"\x84MEN\xdc\x93": "„MENÜ“",
+		"Spa\u07d3":       "Spa\u07d3", // valid UTF-8 is never doubted
+		"\u07d3 \xff":     "\u07d3 ÿ",
+		"10 kΩ \xff":      "10 kΩ ÿ",
+		"cafe\u0301 \xff": "cafe\u0301 ÿ",
+	} {
+		if got := Decode([]byte(data)); got != want {
+			t.Errorf("%q gives %q, want %q", data, got, want)
+		}
+	}
+}
+
 func TestOneBadByteChangesNothingElse(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	text := func() string {
