@@ -11,6 +11,7 @@ import (
 
 	"jaigent/cli/internal/policy"
 	"jaigent/host"
+	"jaigent/host/x/undo"
 	"jaigent/host/x/wait"
 	"jaigent/registry"
 )
@@ -55,6 +56,9 @@ func (a *app) openFrontend(ctx context.Context, settings host.Settings, frontend
 	}
 	if frontend.Logger == nil {
 		frontend.Logger = a.logger(settings)
+	}
+	if a.flags.noUndo {
+		ctx = undo.Off(ctx)
 	}
 	return policy.Open(ctx, settings, frontend)
 }

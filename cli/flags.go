@@ -15,6 +15,7 @@ import (
 type sharedFlags struct {
 	yes     bool
 	noColor bool
+	noUndo  bool
 	apiKey  secretFlag
 	set     *pflag.FlagSet
 	// policy is registered only on the commands that call tools.
@@ -42,8 +43,9 @@ func (f *sharedFlags) register(flags *pflag.FlagSet) {
 	flags.Bool("no-stream", false, "show an answer only once it is whole")
 	flags.Bool("no-cost", false, "leave out the tokens and cost of a run")
 	flags.BoolVar(&f.noColor, "no-color", false, "print without colour")
+	flags.BoolVar(&f.noUndo, "no-checkpoints", false, "keep no old file states, so that this run cannot be undone")
 	// These are accepted so that scripts written for jAIgent 0.5 still run.
-	for _, name := range []string{"no-animation", "no-checkpoints", "no-failover"} {
+	for _, name := range []string{"no-animation", "no-failover"} {
 		flags.Bool(name, false, "has no effect")
 		flags.Lookup(name).Hidden = true
 	}

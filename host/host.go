@@ -95,7 +95,7 @@ func Open(ctx context.Context, settings Settings, opts Options) (*Host, error) {
 	h := &Host{settings: settings, opts: opts, fixed: slices.Concat(fileTools(settings), webTools(settings), gitTools(settings, opts.Served))}
 	library := OpenLibrary(settings).WithNotify(opts.Notify)
 	h.library.Store(library)
-	h.fixed = undo.Store{Home: settings.Home, Workspace: settings.Workspace}.Record(h.fixed, opts.Notify)
+	h.fixed = undo.Store{Home: settings.Home, Workspace: settings.Workspace}.Record(ctx, h.fixed, opts.Notify)
 	assembled.Builtins, assembled.Reserved = slices.Concat(h.fixed, library.tools()), optionalTools()
 	assembled.Yielding = gittool.Names()
 	assembled.Provide = h.serverProvider(ctx)

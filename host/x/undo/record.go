@@ -49,9 +49,17 @@ func Begin(ctx context.Context, source func() string) context.Context {
 	return context.WithValue(ctx, groupKey{}, &group{source: source})
 }
 
-// Record returns tools whose changes to the workspace are kept in s. When an
-// old state cannot be kept, the change goes ahead and notify is told.
-func (s Store) Record(tools []registry.Tool, notify func(message string)) []registry.Tool {
+type offKey struct{}
+
+// Off returns a context for which Record keeps nothing.
+func Off(ctx context.Context) context.Context { return context.WithValue(ctx, offKey{}, true) }
+
+// Record returns tools whose changes to the workspace are kept in s, unless ctx is
+// from Off. When an old state cannot be kept, the change goes ahead and notify is told.
+func (s Store) Record(ctx context.Context, tools []registry.Tool, notify func(message string)) []registry.Tool {
+	if ctx.Value(offKey{}) != nil {
+		return tools
+	}
 	recorded := make([]registry.Tool, len(tools))
 	for i, tool := range tools {
 		if call := tool.Func; !tool.ReadOnly {

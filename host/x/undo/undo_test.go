@@ -48,7 +48,7 @@ func (f *fixture) notify(message string) { f.notices = append(f.notices, message
 
 func (f *fixture) call(name string, args map[string]any) error {
 	none := func() []workspace.Place { return nil }
-	tools := f.Record(filetool.Tools(workspace.Policy{Workspace: f.Workspace, Hidden: none, Closed: none}), f.notify)
+	tools := f.Record(context.Background(), filetool.Tools(workspace.Policy{Workspace: f.Workspace, Hidden: none, Closed: none}), f.notify)
 	_, err := registry.New(registry.Options{Builtins: tools}).Call(f.ctx, name, must(json.Marshal(args)))
 	return err
 }
