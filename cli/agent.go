@@ -17,9 +17,9 @@ import (
 func configureAgent(s host.Settings) (*agent.Agent, error) {
 	preset, err := conf.LookupProvider(s.Provider)
 	if err != nil {
-		return nil, &host.ConfigError{Err: err}
+		return nil, asConfigError(err)
 	}
-	if preset.NeedsKey && s.APIKey == "" {
+	if lacksProviderKey(s) {
 		return nil, missingKey(preset, s)
 	}
 	client, err := provider.New(provider.Config{
@@ -27,7 +27,7 @@ func configureAgent(s host.Settings) (*agent.Agent, error) {
 		Silence: s.ModelTimeout, Attempts: s.Retries, Stream: s.Stream, ContextTokens: s.ContextTokens,
 	})
 	if err != nil {
-		return nil, &host.ConfigError{Err: err}
+		return nil, asConfigError(err)
 	}
 	ag := &agent.Agent{
 		Client: client, Model: s.Model, MaxSteps: s.MaxSteps, MaxTokens: s.MaxTokens,
@@ -39,9 +39,14 @@ func configureAgent(s host.Settings) (*agent.Agent, error) {
 		}
 	}
 	if err := ag.Check(); err != nil {
-		return nil, &host.ConfigError{Err: err}
+		return nil, asConfigError(err)
 	}
 	return ag, nil
+}
+
+func lacksProviderKey(s host.Settings) bool {
+	preset, _ := conf.LookupProvider(s.Provider) // an unknown one needs no key
+	return preset.NeedsKey && s.APIKey == ""
 }
 
 func missingKey(wanted conf.Provider, s host.Settings) error {

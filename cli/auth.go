@@ -9,7 +9,6 @@ import (
 	"golang.org/x/term"
 
 	"jaigent/cli/internal/terminal"
-	"jaigent/host"
 	"jaigent/host/x/conf"
 	"jaigent/host/x/textfile"
 	"jaigent/host/x/wait"
@@ -35,10 +34,7 @@ func keyOwner(typed string) (name, variable string, err error) {
 		return searchService, conf.SearchKeyVariable, nil
 	}
 	provider, err := conf.LookupProvider(typed)
-	if err != nil {
-		return "", "", &host.ConfigError{Err: err}
-	}
-	return provider.Name, provider.KeyVariable, nil
+	return provider.Name, provider.KeyVariable, asConfigError(err)
 }
 
 func completeKeyOwner(_ *cobra.Command, args []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
@@ -57,12 +53,10 @@ type authJSON struct {
 }
 
 func (a *app) authListCommand() *cobra.Command {
-	var asJSON bool
-	cmd := &cobra.Command{
+	return a.withJSON(&cobra.Command{
 		Use:         "list",
 		Short:       "Show which providers have a key, and where it comes from",
 		Example:     "  jaigent auth list --json",
-		Args:        takes(),
 		Annotations: ignoresDryRun,
 		RunE: runWith(a.config, func(_ *cobra.Command, _ []string, c *conf.Config) error {
 			var list []authJSON
@@ -76,14 +70,9 @@ func (a *app) authListCommand() *cobra.Command {
 				table.Add(owner, variable, keyState(key), shortOrigin(c, key.Origin))
 				list = append(list, authJSON{owner, variable, key.Secret != "", key.Origin})
 			}
-			if asJSON {
-				return a.printJSON(map[string]any{"keys": list})
-			}
-			return a.printTable(table)
+			return a.printTableOrJSON(table, map[string]any{"keys": list})
 		}),
-	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	return cmd
+	}, "print JSON")
 }
 
 func (a *app) authSetCommand() *cobra.Command {
@@ -174,7 +163,6 @@ func (a *app) authUnsetCommand() *cobra.Command {
 		Use:               "unset PROVIDER",
 		Short:             "Remove a stored key",
 		Example:           "  jaigent auth unset openai",
-		Args:              takes("PROVIDER"),
 		ValidArgsFunction: completeKeyOwner,
 		Annotations:       refusesDryRun,
 		RunE: func(_ *cobra.Command, args []string) error {

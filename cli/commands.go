@@ -37,10 +37,9 @@ func (a *app) commandsListCommand() *cobra.Command {
 		Use:         "list",
 		Short:       "List the commands, and the files that cannot be used",
 		Example:     "  jaigent commands list --json",
-		Args:        takes(),
 		Annotations: ignoresDryRun,
 	}, readPersonal, func(l *libraryAction, _ []string) error {
-		if l.asJSON {
+		if l.flags.asJSON {
 			return l.listJSON("commands", commandEntries(l.library), l.library.CommandProblems())
 		}
 		defer l.reportProblems(l.settings, l.library.CommandProblems())
@@ -66,7 +65,6 @@ func (a *app) commandsShowCommand() *cobra.Command {
 		Use:               "show NAME",
 		Short:             "Print a command's template",
 		Example:           "  jaigent commands show review",
-		Args:              takes("NAME"),
 		ValidArgsFunction: a.completeEntry(commandEntries),
 		Annotations:       ignoresDryRun,
 	}, readPersonal, func(l *libraryAction, args []string) error {
@@ -90,7 +88,6 @@ func (a *app) commandsNewCommand() *cobra.Command {
 		Long: "Create a command.\n\nIn the template, $ARGUMENTS stands for what follows the command, $1 to $9 for its\n" +
 			"words and $WORKSPACE for the workspace; \\$ is a dollar sign. Put the template in\nsingle quotes, or the shell replaces them first.",
 		Example:           `  jaigent commands new review -d "Review the working tree" --template 'Review $ARGUMENTS.'`,
-		Args:              takes("NAME"),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		Annotations:       refusesDryRun,
 	}, writePersonal, func(l *libraryAction, args []string) error {
@@ -112,7 +109,6 @@ func (a *app) commandsRemoveCommand() *cobra.Command {
 		Short:             "Delete a command",
 		Long:              "Delete the command that NAME means here. Of a link, only the link is deleted.",
 		Example:           "  jaigent commands remove review",
-		Args:              takes("NAME"),
 		ValidArgsFunction: a.completeEntry(commandEntries),
 		Annotations:       refusesDryRun,
 	}, "delete your own, not the project's", func(l *libraryAction, args []string) error {
@@ -132,7 +128,6 @@ func (a *app) commandsRenderCommand() *cobra.Command {
 		Long: "Print the prompt that /NAME ARGS would send, with no model and no key.\n\n" +
 			"After NAME, a flag that jaigent does not know is an argument, and so is all that follows --.",
 		Example:           "  jaigent commands render review main.go",
-		Args:              takes("NAME", "[ARGS...]"),
 		ValidArgsFunction: a.completeEntry(commandEntries),
 		Annotations:       ignoresDryRun,
 	}, readPersonal, func(l *libraryAction, args []string) error {
@@ -144,10 +139,7 @@ func (a *app) commandsRenderCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if l.asJSON {
-			return l.printJSON(map[string]string{"prompt": prompt})
-		}
-		return l.printText(prompt)
+		return l.printTextOrJSON(prompt, map[string]string{"prompt": prompt})
 	})
 	// Published commands have flags of their own, so the words after NAME are
 	// parted just as they are after /NAME.

@@ -6,21 +6,18 @@ import (
 	"github.com/spf13/cobra"
 
 	"jaigent/cli/internal/terminal"
-	"jaigent/host"
 	"jaigent/host/x/conf"
 )
 
 func (a *app) configCommand() *cobra.Command {
-	var asJSON bool
-	cmd := &cobra.Command{
+	return a.withJSON(&cobra.Command{
 		Use:         "config",
 		Short:       "Show the settings in effect, and where each comes from",
 		Long:        "Show the settings in effect, and where each comes from. Keys are shown as <set> or <unset>.\n\nThe exit status is 1 when the provider needs a key and has none.",
 		Example:     "  jaigent config\n  jaigent config --provider ollama --json",
-		Args:        takes(),
 		Annotations: ignoresDryRun,
 		RunE: runWith(a.config, func(_ *cobra.Command, _ []string, c *conf.Config) error {
-			if err := a.printConfig(c, asJSON); err != nil {
+			if err := a.printConfig(c); err != nil {
 				return err
 			}
 			if c.Provider.NeedsKey && c.APIKey.Secret == "" {
@@ -28,9 +25,7 @@ func (a *app) configCommand() *cobra.Command {
 			}
 			return nil
 		}),
-	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	return cmd
+	}, "print JSON")
 }
 
 // config is a.settings for the commands that show where values come from.
@@ -43,13 +38,10 @@ func (a *app) config() (*conf.Config, error) {
 	for _, notice := range c.Notices {
 		a.notify(notice)
 	}
-	if err != nil {
-		return nil, &host.ConfigError{Err: err}
-	}
-	return c, nil
+	return c, asConfigError(err)
 }
 
-func (a *app) printConfig(c *conf.Config, asJSON bool) error {
+func (a *app) printConfig(c *conf.Config) error {
 	values, origins := map[string]any{}, map[string]string{}
 	table := terminal.NewTable("Setting", "From", "Value")
 	add := func(key string, value any, origin string) {
@@ -72,10 +64,7 @@ func (a *app) printConfig(c *conf.Config, asJSON bool) error {
 			addKey("search_api_key", c.Key(conf.SearchKeyVariable))
 		}
 	}
-	if asJSON {
-		return a.printJSON(map[string]any{"settings": values, "origins": origins})
-	}
-	return a.printTable(table)
+	return a.printTableOrJSON(table, map[string]any{"settings": values, "origins": origins})
 }
 
 func keyState(key conf.Key) string {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -39,20 +38,18 @@ type diagnosedProblem struct {
 }
 
 func (a *app) doctorCommand() *cobra.Command {
-	var asJSON bool
-	cmd := &cobra.Command{
+	cmd := a.withJSON(&cobra.Command{
 		Use:         "doctor",
 		Short:       "Check Python, the folders, the extensions and the tasks, and say how to mend them",
 		Long:        "Check Python, the folders, the extensions and the scheduled tasks.\nThe exit status is 1 if there is a problem.",
 		Example:     "  jaigent doctor\n  jaigent doctor --json",
-		Args:        takes(),
 		Annotations: ignoresDryRun,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			d, err := a.diagnose(cmd)
 			if err != nil {
 				return err
 			}
-			if asJSON {
+			if a.flags.asJSON {
 				err = a.printJSON(d)
 			} else {
 				err = a.printDiagnosis(d)
@@ -62,8 +59,7 @@ func (a *app) doctorCommand() *cobra.Command {
 			}
 			return err
 		},
-	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	}, "print JSON")
 	a.flags.policy.RegisterSandbox(cmd.Flags())
 	return cmd
 }
@@ -131,7 +127,7 @@ func (a *app) diagnose(cmd *cobra.Command) (*diagnosis, error) {
 	}
 	d.checkServers(h.Servers())
 	d.checkPluginSetup(settings)
-	d.checkTasks(schedule.Store{Path: settings.ScheduleFile, Now: time.Now})
+	d.checkTasks(taskStore(settings))
 	d.Notes = append(d.Notes, h.Library().SetUpHints()...)
 	if !writable(settings.CacheDir) {
 		d.Notes = append(d.Notes, "the cache folder cannot be written, so each start is slower; set XDG_CACHE_HOME to one that can")

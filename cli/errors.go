@@ -29,7 +29,15 @@ func usageErrorf(format string, args ...any) error { return usageError{fmt.Error
 
 // configErrorf makes an error that exits with status 78.
 func configErrorf(format string, args ...any) error {
-	return &host.ConfigError{Err: fmt.Errorf(format, args...)}
+	return asConfigError(fmt.Errorf(format, args...))
+}
+
+// asConfigError makes err exit with status 78. It leaves nil alone.
+func asConfigError(err error) error {
+	if err == nil {
+		return nil
+	}
+	return &host.ConfigError{Err: err}
 }
 
 // exitStatus prints a command's error and picks its status. A command that

@@ -18,6 +18,8 @@ type sharedFlags struct {
 	noUndo  bool
 	apiKey  secretFlag
 	set     *pflag.FlagSet
+	// asJSON is registered only by withJSON.
+	asJSON bool
 	// policy is registered only on the commands that call tools.
 	policy policy.Flags
 }
@@ -49,6 +51,12 @@ func (f *sharedFlags) register(flags *pflag.FlagSet) {
 		flags.Bool(name, false, "has no effect")
 		flags.Lookup(name).Hidden = true
 	}
+}
+
+// withJSON gives cmd the flag --json.
+func (a *app) withJSON(cmd *cobra.Command, help string) *cobra.Command {
+	cmd.Flags().BoolVar(&a.flags.asJSON, "json", false, help)
+	return cmd
 }
 
 // completeSharedFlags tells the shell what follows each flag that takes a value.

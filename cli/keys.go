@@ -33,19 +33,17 @@ func (a *app) keyStore() (*keystore.Store, error) {
 }
 
 func (a *app) keysListCommand() *cobra.Command {
-	var asJSON bool
-	cmd := &cobra.Command{
+	return a.withJSON(&cobra.Command{
 		Use:         "list",
 		Short:       "List the keys and their usage",
 		Example:     "  jaigent keys list --json",
-		Args:        takes(),
 		Annotations: ignoresDryRun,
 		RunE: runWith(a.keyStore, func(_ *cobra.Command, _ []string, store *keystore.Store) error {
 			keys, err := store.List()
 			switch {
 			case err != nil:
 				return err
-			case asJSON:
+			case a.flags.asJSON:
 				return a.printJSON(map[string]any{"keys": keys})
 			case len(keys) == 0:
 				a.notify("No keys yet; 'jaigent keys new' makes one.")
@@ -53,9 +51,7 @@ func (a *app) keysListCommand() *cobra.Command {
 			}
 			return a.printGatewayKeys(keys)
 		}),
-	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	return cmd
+	}, "print JSON")
 }
 
 func (a *app) printGatewayKeys(keys []keystore.Key) error {
@@ -88,13 +84,11 @@ func (a *app) printGatewayKeys(keys []keystore.Key) error {
 }
 
 func (a *app) keysNewCommand() *cobra.Command {
-	var asJSON bool
 	var limits keystore.Limits
-	cmd := &cobra.Command{
+	cmd := a.withJSON(&cobra.Command{
 		Use:               "new [NAME]",
 		Short:             "Make a key and show it, once",
 		Example:           "  KEY=$(jaigent keys new laptop)\n  jaigent keys new ci --tools plugin:wordcount,read_file --read-only --expires 30d",
-		Args:              takes("[NAME]"),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		Annotations:       refusesDryRun,
 		RunE: runWith(a.keyStore, func(_ *cobra.Command, args []string, store *keystore.Store) error {
@@ -108,20 +102,19 @@ func (a *app) keysNewCommand() *cobra.Command {
 				return usageError{err}
 			case err != nil:
 				return err
-			case asJSON:
+			case a.flags.asJSON:
 				return a.printJSON(map[string]string{"id": key.ID, "name": key.Name, "key": secret})
 			}
 			a.notify(fmt.Sprintf("Made key %q (%s). Copy it now: only its hash is stored.", key.Name, key.ShortID()))
 			return a.printText(secret)
 		}),
-	}
+	}, "print JSON")
 	cmd.Flags().Var(policy.ToolsFlag((*[]string)(&limits.Tools)), "tools", "let the key use only this `LIST` of names, globs, builtin, plugin:NAME and mcp:NAME")
 	cmd.Flags().BoolVar(&limits.ReadOnly, "read-only", false, "let the key use only tools that are read-only and not dangerous")
 	cmd.Flags().Func("expires", "end the key after this `TIME`, such as 12h or 30d", func(lifetime string) (err error) {
 		limits.Expires, err = keystore.ExpiresAfter(lifetime)
 		return err
 	})
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
 }
 
@@ -131,7 +124,6 @@ func (a *app) keysRevokeCommand() *cobra.Command {
 		Short:             "Revoke a key, also for servers that are running",
 		Long:              "Revoke a key, also for servers that are running.\n\nKEY is its name, its id, the start of its id, or the secret itself.",
 		Example:           "  jaigent keys revoke laptop",
-		Args:              takes("KEY"),
 		ValidArgsFunction: a.completeGatewayKey,
 		Annotations:       refusesDryRun,
 		RunE: runWith(a.keyStore, func(_ *cobra.Command, args []string, store *keystore.Store) error {

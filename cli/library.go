@@ -16,13 +16,11 @@ type libraryAction struct {
 	cmd      *cobra.Command
 	settings host.Settings
 	library  *host.Library // only the user's part under --user
-	asJSON   bool
 }
 
 // onLibrary gives cmd the flags that every such action has, and makes run its work.
 func (a *app) onLibrary(cmd *cobra.Command, userHelp string, run func(l *libraryAction, args []string) error) *cobra.Command {
 	cmd.Flags().Bool("user", false, userHelp)
-	cmd.Flags().Bool("json", false, "print JSON")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		l, err := a.startLibraryAction(cmd)
 		if err != nil {
@@ -30,7 +28,7 @@ func (a *app) onLibrary(cmd *cobra.Command, userHelp string, run func(l *library
 		}
 		return run(l, args)
 	}
-	return cmd
+	return a.withJSON(cmd, "print JSON")
 }
 
 func (a *app) startLibraryAction(cmd *cobra.Command) (*libraryAction, error) {
@@ -39,7 +37,6 @@ func (a *app) startLibraryAction(cmd *cobra.Command) (*libraryAction, error) {
 		return nil, err
 	}
 	l := &libraryAction{app: a, cmd: cmd, settings: settings, library: host.OpenLibrary(settings).WithNotify(a.notify)}
-	l.asJSON, _ = cmd.Flags().GetBool("json")
 	if personal, _ := cmd.Flags().GetBool("user"); personal {
 		l.library = l.library.Personal()
 	}
@@ -74,7 +71,7 @@ func (l *libraryAction) listJSON(key string, entries []entryJSON, problems []hos
 
 // show prints one entry under a title.
 func (l *libraryAction) show(title string, entry entryJSON, body string) error {
-	if l.asJSON {
+	if l.flags.asJSON {
 		entry.Body = &body
 		return l.printJSON(entry)
 	}
@@ -97,11 +94,7 @@ func (l *libraryAction) created(entry entryJSON, before host.Scope) error {
 	case before != "":
 		l.notify(fmt.Sprintf("It shadows the %s one of the same name.", before))
 	}
-	if l.asJSON {
-		return l.printJSON(entry)
-	}
-	_, err := fmt.Fprintln(l.stdout, "Created", terminal.Line(fromWorkspace(l.settings, entry.Path)))
-	return err
+	return l.printTextOrJSON("Created "+terminal.Line(fromWorkspace(l.settings, entry.Path)), entry)
 }
 
 // removed announces a deletion. after is the scope that the name has now, if any.
@@ -109,11 +102,7 @@ func (l *libraryAction) removed(path string, after host.Scope) error {
 	if after != "" {
 		defer l.notify(fmt.Sprintf("The %s one of the same name is in use now.", after))
 	}
-	if l.asJSON {
-		return l.printJSON(map[string]string{"removed": path})
-	}
-	_, err := fmt.Fprintln(l.stdout, "Removed", terminal.Line(fromWorkspace(l.settings, path)))
-	return err
+	return l.printTextOrJSON("Removed "+terminal.Line(fromWorkspace(l.settings, path)), map[string]string{"removed": path})
 }
 
 // completeEntry offers the names of entries as an action's first argument.

@@ -73,17 +73,16 @@ func (a *app) printMCPConfig(settings host.Settings, f mcpFlags, name string) er
 		return err
 	}
 
-	switch {
-	case name == "" && f.address == "":
-		for _, other := range mcpClients {
-			if other.section == client.section {
-				a.notify(fmt.Sprintf("%s: add this to %s.", other.title, other.file))
-			} else {
-				a.notify(fmt.Sprintf("%s: add the output of 'jaigent mcp --print-config %s' to %s.", other.title, other.name, other.file))
-			}
+	clients := []mcpClient{client}
+	if name == "" && f.address == "" {
+		clients = mcpClients[:]
+	}
+	for _, other := range clients {
+		if other.section == client.section {
+			a.notify(fmt.Sprintf("%s: add this to %s.", other.title, other.file))
+		} else {
+			a.notify(fmt.Sprintf("%s: add the output of 'jaigent mcp --print-config %s' to %s.", other.title, other.name, other.file))
 		}
-	default:
-		a.notify(fmt.Sprintf("%s: add this to %s.", client.title, client.file))
 	}
 	if f.address != "" && len(f.policy.Args()) > 0 {
 		a.notify("The client only connects; give --tools, --allow, --deny, --audit and --sandbox to the server when you start it.")
@@ -144,8 +143,7 @@ func mcpStdioEntry(settings host.Settings, f mcpFlags) mcpEntry {
 }
 
 // mcpEnviron returns the variables that choose the plugins, their Python and the
-// policy.
-// It holds no key: a project's configuration tends to be committed.
+// policy. It holds no key: a project's configuration tends to be committed.
 func mcpEnviron(settings host.Settings) map[string]string {
 	env := make(map[string]string)
 	for _, name := range []string{

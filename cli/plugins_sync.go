@@ -12,8 +12,8 @@ import (
 )
 
 func (a *app) pluginsSyncCommand() *cobra.Command {
-	var force, asJSON bool
-	cmd := &cobra.Command{
+	var force bool
+	cmd := a.withJSON(&cobra.Command{
 		Use:   "sync [NAME]",
 		Short: "Install the packages that the plugins' headers declare",
 		Long: "Build an environment for each plugin whose header has dependencies or requires-python,\n" +
@@ -21,7 +21,6 @@ func (a *app) pluginsSyncCommand() *cobra.Command {
 			"the environments that no plugin needs, and old bytecode.\n\n" +
 			"The exit status is 1 if one failed; that plugin keeps its last good environment.",
 		Example:           "  jaigent plugins sync\n  jaigent plugins sync weather --force",
-		Args:              takes("[NAME]"),
 		ValidArgsFunction: a.completePlugin,
 		Annotations:       refusesDryRun,
 		RunE: runWith(a.settings, func(cmd *cobra.Command, args []string, settings host.Settings) error {
@@ -30,7 +29,7 @@ func (a *app) pluginsSyncCommand() *cobra.Command {
 				return err
 			}
 			a.prunePlugins(settings)
-			if asJSON {
+			if a.flags.asJSON {
 				err = a.printJSON(map[string]any{"plugins": results})
 			} else {
 				err = a.printSynced(results)
@@ -40,9 +39,8 @@ func (a *app) pluginsSyncCommand() *cobra.Command {
 			}
 			return err
 		}),
-	}
+	}, "print JSON")
 	cmd.Flags().BoolVar(&force, "force", false, "build again what is up to date, which takes newer releases")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
 }
 

@@ -19,7 +19,6 @@ func (a *app) pluginsTrustCommand() *cobra.Command {
 			"In strict mode (JAIGENT_TRUST_PROJECT_PLUGINS=0) only what is recorded runs,\nand only until it changes. With --sandbox that goes for each plugin that asks\n" +
 			"for variables, the network, other tools or a path outside the workspace.",
 		Example:           "  jaigent settings set trust_project_plugins false\n  jaigent plugins trust wordcount",
-		Args:              takes("[NAME]"),
 		ValidArgsFunction: a.completePlugin,
 		Annotations:       refusesDryRun,
 		RunE: runWith(a.settings, func(_ *cobra.Command, args []string, settings host.Settings) error {
@@ -72,7 +71,6 @@ func (a *app) pluginsUntrustCommand() *cobra.Command {
 		Use:               "untrust [NAME]",
 		Short:             "Undo trust, for one plugin or for the whole project",
 		Example:           "  jaigent plugins untrust wordcount",
-		Args:              takes("[NAME]"),
 		ValidArgsFunction: a.completePlugin,
 		Annotations:       refusesDryRun,
 		RunE: runWith(a.settings, func(_ *cobra.Command, args []string, settings host.Settings) error {

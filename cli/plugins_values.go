@@ -62,7 +62,6 @@ func (a *app) pluginsUnsetCommand() *cobra.Command {
 		Use:               "unset NAME VAR",
 		Short:             "Remove a value that set has stored",
 		Example:           "  jaigent plugins unset weather ACME_TOKEN",
-		Args:              takes("NAME", "VAR"),
 		ValidArgsFunction: a.completePlugin,
 		Annotations:       refusesDryRun,
 		RunE: func(_ *cobra.Command, args []string) error {

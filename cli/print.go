@@ -47,6 +47,22 @@ func (a *app) printTable(table *terminal.Table) error {
 	return table.Print(a.stdout, a.style(a.stdout))
 }
 
+// printTableOrJSON prints table, or value under --json.
+func (a *app) printTableOrJSON(table *terminal.Table, value any) error {
+	if a.flags.asJSON {
+		return a.printJSON(value)
+	}
+	return a.printTable(table)
+}
+
+// printTextOrJSON prints text, or value under --json.
+func (a *app) printTextOrJSON(text string, value any) error {
+	if a.flags.asJSON {
+		return a.printJSON(value)
+	}
+	return a.printText(text)
+}
+
 // fromWorkspace shortens a path inside the workspace.
 func fromWorkspace(settings host.Settings, path string) string {
 	if relative, inside := fspath.Below(settings.Workspace, path); inside {

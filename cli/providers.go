@@ -28,12 +28,10 @@ type providerJSON struct {
 }
 
 func (a *app) providersListCommand() *cobra.Command {
-	var asJSON bool
-	cmd := &cobra.Command{
+	return a.withJSON(&cobra.Command{
 		Use:         "list",
 		Short:       "List each provider with its default model and address",
 		Example:     "  jaigent providers list --json",
-		Args:        takes(),
 		Annotations: ignoresDryRun,
 		RunE: runWith(a.config, func(_ *cobra.Command, _ []string, c *conf.Config) error {
 			var list []providerJSON
@@ -50,12 +48,7 @@ func (a *app) providersListCommand() *cobra.Command {
 				table.Add(name, state, p.Model, p.BaseURL)
 				list = append(list, providerJSON{p.Name, p.Protocol, p.BaseURL, p.Model, p.KeyVariable, p.NeedsKey, key.Secret != "", active})
 			}
-			if asJSON {
-				return a.printJSON(map[string]any{"providers": list})
-			}
-			return a.printTable(table)
+			return a.printTableOrJSON(table, map[string]any{"providers": list})
 		}),
-	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	return cmd
+	}, "print JSON")
 }

@@ -43,7 +43,19 @@ func (a *app) rootCommand() *cobra.Command {
 	section("Set up", a.authCommand(), a.providersCommand(), a.settingsCommand(), a.configCommand(), a.doctorCommand())
 	a.acceptBarePrompt(root)
 	a.flags.policy.Register(root.Flags())
+	takeArgsFromUse(root)
 	return root
+}
+
+// takeArgsFromUse makes each command that has no Args of its own take those
+// that its usage line names.
+func takeArgsFromUse(cmd *cobra.Command) {
+	if cmd.Args == nil {
+		cmd.Args = takes(strings.Fields(cmd.Use)[1:]...)
+	}
+	for _, action := range cmd.Commands() {
+		takeArgsFromUse(action)
+	}
 }
 
 // withActions gives cmd its actions. The first is what cmd does on its own, so

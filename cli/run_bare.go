@@ -19,7 +19,6 @@ func (a *app) acceptBarePrompt(root *cobra.Command) {
 		Use:         "version",
 		Short:       "Print the version",
 		Example:     "  jaigent version",
-		Args:        takes(),
 		Annotations: ignoresDryRun,
 		RunE:        printVersion,
 	})

@@ -5,10 +5,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"jaigent/cli/internal/agent"
@@ -66,17 +64,8 @@ func (o *runOutput) setFile(path string) (err error) {
 	if path == "-" || path == "/dev/stdout" {
 		return nil
 	}
-	if info, err := os.Stat(path); path == "" || strings.HasSuffix(path, "/") || err == nil && info.IsDir() {
-		return usageErrorf("-o needs the name of a file, not %q", path)
-	}
-	if path, err = filepath.Abs(path); err == nil {
-		err = os.MkdirAll(filepath.Dir(path), 0o777)
-	}
-	if err != nil {
-		return fmt.Errorf("cannot write the answer: %w", err)
-	}
-	o.file = path
-	return nil
+	o.file, err = prepareOutput(path, "cannot write the answer")
+	return err
 }
 
 // run runs the agent and shows it. It streams the model's words only to a

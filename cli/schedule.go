@@ -30,22 +30,25 @@ func (a *app) scheduleCommand() *cobra.Command {
 		a.scheduleRunCommand(), a.scheduleNextCommand())
 }
 
-// scheduleStore finds the store without reading the files of the current
+// scheduleSettings finds the store without reading the files of the current
 // project. The store is the user's, and one project's broken settings must not
 // stop the tasks of the others.
-func (a *app) scheduleStore() (schedule.Store, host.Settings, error) {
+func (a *app) scheduleSettings() (host.Settings, error) {
 	flags, err := a.flags.overrides()
 	if err != nil {
-		return schedule.Store{}, host.Settings{}, err
+		return host.Settings{}, err
 	}
 	if workspace, given := flags["workspace"]; given {
 		if _, err := conf.Locate(workspace, a.environ); err != nil {
-			return schedule.Store{}, host.Settings{}, &host.ConfigError{Err: err}
+			return host.Settings{}, asConfigError(err)
 		}
 	}
 	flags["workspace"] = "/"
-	settings, err := host.LoadSettings(flags, a.environ)
-	return schedule.Store{Path: settings.ScheduleFile, Now: time.Now}, settings, err
+	return host.LoadSettings(flags, a.environ)
+}
+
+func taskStore(settings host.Settings) schedule.Store {
+	return schedule.Store{Path: settings.ScheduleFile, Now: time.Now}
 }
 
 func (a *app) scheduleActionCommand(action, short string, edit func(schedule.Store, string) (schedule.Task, error), done func(schedule.Task) string) *cobra.Command {
@@ -53,26 +56,21 @@ func (a *app) scheduleActionCommand(action, short string, edit func(schedule.Sto
 		Use:               action + " ID",
 		Short:             short,
 		Example:           "  jaigent schedule " + action + " task-1",
-		Args:              takes("ID"),
 		ValidArgsFunction: a.completeTasks,
 		Annotations:       refusesDryRun,
-		RunE: func(_ *cobra.Command, args []string) error {
-			store, _, err := a.scheduleStore()
-			if err != nil {
-				return err
-			}
-			task, err := edit(store, args[0])
+		RunE: runWith(a.scheduleSettings, func(_ *cobra.Command, args []string, settings host.Settings) error {
+			task, err := edit(taskStore(settings), args[0])
 			if err != nil {
 				return err
 			}
 			return a.printText(terminal.Line(done(task)))
-		},
+		}),
 	}
 }
 
 func (a *app) completeTasks(_ *cobra.Command, args []string, _ string) (ids []cobra.Completion, _ cobra.ShellCompDirective) {
-	if store, _, err := a.scheduleStore(); err == nil && len(args) == 0 {
-		tasks, _, _ := store.List()
+	if settings, err := a.scheduleSettings(); err == nil && len(args) == 0 {
+		tasks, _, _ := taskStore(settings).List()
 		for _, t := range tasks {
 			ids = append(ids, cobra.CompletionWithDesc(terminal.Line(t.ID), abridgePrompt(t.Prompt)))
 		}

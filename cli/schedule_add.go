@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 	"unicode"
 
 	"github.com/spf13/cobra"
@@ -54,12 +53,12 @@ at 09:00", "weekdays at 6pm" or five cron fields.`,
 			if err := a.applyTaskOptions(&task, &options, cmd.Flags()); err != nil {
 				return err
 			}
-			return a.addTask(task, options.asJSON)
+			return a.addTask(task)
 		},
 	}
 	options.register(cmd)
 	a.flags.policy.Register(cmd.Flags())
-	return cmd
+	return a.withJSON(cmd, "print the task as JSON")
 }
 
 // joinPrompt makes one line of words. The arguments of a /command get the quotes
@@ -98,7 +97,7 @@ func quoteArgument(word string) (quoted string, ok bool) {
 	return "", false
 }
 
-func (a *app) addTask(task schedule.Task, asJSON bool) error {
+func (a *app) addTask(task schedule.Task) error {
 	flags, err := a.unattendedFlags()
 	if err != nil {
 		return err
@@ -116,17 +115,15 @@ func (a *app) addTask(task schedule.Task, asJSON bool) error {
 	if flags["budget"] != "" || settings.Getenv("JAIGENT_BUDGET") != "" { // one from a file is found again
 		task.Budget = settings.Budget
 	}
-	if task, err = (schedule.Store{Path: settings.ScheduleFile, Now: time.Now}).Add(task); err != nil {
+	if task, err = taskStore(settings).Add(task); err != nil {
 		return err
 	}
 
 	variables := cronVariables(settings)
-	if asJSON {
-		err = a.printJSON(task)
-	} else {
-		err = a.printText(fmt.Sprintf("Added %s. First run: %s\nTo run due tasks, keep 'jaigent schedule run --watch' going, or put this in 'crontab -e':\n%s",
-			task.ID, describeNextRun(task), cronLine(variables, ownProgram(), filepath.Join(filepath.Dir(settings.ScheduleFile), "cron.log"))))
-	}
+	crontab := cronLine(variables, ownProgram(), filepath.Join(filepath.Dir(settings.ScheduleFile), "cron.log"))
+	text := fmt.Sprintf("Added %s. First run: %s\nTo run due tasks, keep 'jaigent schedule run --watch' going, or put this in 'crontab -e':\n%s",
+		task.ID, describeNextRun(task), crontab)
+	err = a.printTextOrJSON(text, task)
 	a.warnOfForgotten(flags)
 	a.warnOfFailure(task, settings, variables)
 	return err

@@ -49,7 +49,7 @@ A flag that can be repeated, such as --deny, replaces the task's whole list.`,
 			if prompt == "-" {
 				return errPromptFromStdin
 			}
-			return a.editTask(args[0], options.asJSON, func(task *schedule.Task) error {
+			return a.editTask(args[0], func(task *schedule.Task) error {
 				if given("prompt") {
 					task.Prompt = prompt
 				}
@@ -67,7 +67,7 @@ A flag that can be repeated, such as --deny, replaces the task's whole list.`,
 	cmd.Flags().StringVar(&prompt, "prompt", "", "the new `text` of the prompt")
 	cmd.Flags().StringSliceVar(&unset, "unset", nil, "forget this `flag`, such as deny, budget or on-failure")
 	_ = cmd.RegisterFlagCompletionFunc("unset", cobra.FixedCompletions(unsettable(), cobra.ShellCompDirectiveNoFileComp)) // fails only for an unknown flag
-	return cmd
+	return a.withJSON(cmd, "print the task as JSON")
 }
 
 // unsettable lists the flags that a task can do without.
@@ -94,17 +94,17 @@ func unsetOption(task *schedule.Task, name string) error {
 	return nil
 }
 
-func (a *app) editTask(id string, asJSON bool, change func(*schedule.Task) error) error {
+func (a *app) editTask(id string, change func(*schedule.Task) error) error {
 	flags, err := a.unattendedFlags()
 	if err != nil {
 		return err
 	}
-	store, own, err := a.scheduleStore()
+	own, err := a.scheduleSettings()
 	if err != nil {
 		return err
 	}
 	var before schedule.Flags
-	task, err := store.Edit(id, func(task *schedule.Task) error {
+	task, err := taskStore(own).Edit(id, func(task *schedule.Task) error {
 		before = task.Flags
 		if err := change(task); err != nil {
 			return err
@@ -114,11 +114,7 @@ func (a *app) editTask(id string, asJSON bool, change func(*schedule.Task) error
 	if err != nil {
 		return err
 	}
-	if asJSON {
-		err = a.printJSON(task)
-	} else {
-		err = a.printText(terminal.Line(fmt.Sprintf("Changed %s. Next run: %s", task.ID, describeNextRun(task))))
-	}
+	err = a.printTextOrJSON(terminal.Line(fmt.Sprintf("Changed %s. Next run: %s", task.ID, describeNextRun(task))), task)
 	if dropped := slices.DeleteFunc(slices.Clone(before), func(flag string) bool { return slices.Contains(task.Flags, flag) }); len(dropped) > 0 {
 		a.notify("note: it no longer has " + describeFlags(dropped))
 	}

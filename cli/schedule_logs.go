@@ -7,6 +7,7 @@ import (
 
 	"jaigent/cli/internal/schedule"
 	"jaigent/cli/internal/terminal"
+	"jaigent/host"
 )
 
 // loggedRun is a run as logs --json shows it.
@@ -19,19 +20,14 @@ type loggedRun struct {
 }
 
 func (a *app) scheduleLogsCommand() *cobra.Command {
-	var asJSON bool
-	cmd := &cobra.Command{
+	return a.withJSON(&cobra.Command{
 		Use:               "logs ID",
 		Short:             "Print the results of a task's last 20 runs, oldest first",
 		Example:           "  jaigent schedule logs task-1",
-		Args:              takes("ID"),
 		ValidArgsFunction: a.completeTasks,
 		Annotations:       ignoresDryRun,
-		RunE: func(_ *cobra.Command, args []string) error {
-			store, _, err := a.scheduleStore()
-			if err != nil {
-				return err
-			}
+		RunE: runWith(a.scheduleSettings, func(_ *cobra.Command, args []string, settings host.Settings) error {
+			store := taskStore(settings)
 			task, _, err := store.Get(args[0])
 			if err != nil {
 				return err
@@ -43,7 +39,7 @@ func (a *app) scheduleLogsCommand() *cobra.Command {
 			if err != nil {
 				a.notify("warning: " + err.Error())
 			}
-			if !asJSON {
+			if !a.flags.asJSON {
 				return a.printLogs(task, reports)
 			}
 			runs := []loggedRun{}
@@ -51,10 +47,8 @@ func (a *app) scheduleLogsCommand() *cobra.Command {
 				runs = append(runs, loggedRun{run.Started, run.Status, run.Duration, run.Cost, reports[i]})
 			}
 			return a.printJSON(map[string]any{"id": task.ID, "runs": runs})
-		},
-	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	return cmd
+		}),
+	}, "print JSON")
 }
 
 func (a *app) printLogs(task schedule.Task, reports []*schedule.Report) error {

@@ -19,7 +19,6 @@ func (a *app) scheduleNextCommand() *cobra.Command {
 		Short: "Print the next run times of an interval, and store nothing",
 		Example: `  jaigent schedule next "weekdays at 9am"
   jaigent schedule next "daily at 02:30" --tz Europe/Madrid --from 2027-03-27T12:00:00+01:00 --count 2`,
-		Args:              takes("INTERVAL"),
 		ValidArgsFunction: completeIntervals,
 		Annotations:       ignoresDryRun,
 		RunE: func(cmd *cobra.Command, args []string) error {

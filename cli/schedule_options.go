@@ -18,7 +18,7 @@ import (
 type taskOptions struct {
 	every                  placedValue
 	tz, timeout, onFailure string
-	readOnly, asJSON       bool
+	readOnly               bool
 }
 
 func (o *taskOptions) register(cmd *cobra.Command) {
@@ -30,7 +30,6 @@ func (o *taskOptions) register(cmd *cobra.Command) {
 	flags.StringVar(&o.timeout, "timeout", "", "stop a run after this `time`, such as 90 (seconds) or 2h (default 30m)")
 	flags.BoolVar(&o.readOnly, "read-only", false, "offer the task only tools that change nothing")
 	flags.StringVar(&o.onFailure, "on-failure", "", "run this shell `command` after an error, with $JAIGENT_TASK_ID and $JAIGENT_TASK_ERROR")
-	flags.BoolVar(&o.asJSON, "json", false, "print the task as JSON")
 	_ = cmd.RegisterFlagCompletionFunc("every", completeIntervals) // fails only for an unknown flag
 }
 
@@ -59,10 +58,6 @@ func (a *app) applyTaskOptions(task *schedule.Task, o *taskOptions, flags *pflag
 			return usageErrorf("--on-failure is empty; give it a command, or drop the task's with 'schedule edit ID --unset on-failure'")
 		}
 	}
-	return a.rememberFlags(task, flags)
-}
-
-func (a *app) rememberFlags(task *schedule.Task, flags *pflag.FlagSet) error {
 	overrides, err := a.flags.overrides()
 	if err != nil {
 		return err

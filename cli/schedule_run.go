@@ -29,7 +29,6 @@ func (a *app) scheduleRunCommand() *cobra.Command {
 		Example: `  jaigent schedule run
   jaigent schedule run --watch
   jaigent schedule run --id task-1`,
-		Args:        takes(),
 		Annotations: tasksRefuseDryRun,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			one := cmd.Flags().Changed("id")
@@ -80,7 +79,7 @@ func (a *app) scheduleRunner(jobs int) (*schedule.Runner, error) {
 	if err != nil {
 		return nil, err
 	}
-	store, settings, err := a.scheduleStore()
+	settings, err := a.scheduleSettings()
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +97,7 @@ func (a *app) scheduleRunner(jobs int) (*schedule.Runner, error) {
 		environ = append(environ, "JAIGENT_PRICES="+settings.PricesFile)
 	}
 	return &schedule.Runner{
-		Store: store,
+		Store: taskStore(settings),
 		Jobs:  jobs,
 		Run: func(ctx context.Context, task schedule.Task, lock *os.File) schedule.Result {
 			return taskrun.Run(ctx, task, environ, lock)

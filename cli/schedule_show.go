@@ -12,28 +12,24 @@ import (
 
 	"jaigent/cli/internal/schedule"
 	"jaigent/cli/internal/terminal"
+	"jaigent/host"
 	"jaigent/registry/x/clip"
 )
 
 func (a *app) scheduleListCommand() *cobra.Command {
-	var asJSON bool
-	cmd := &cobra.Command{
+	return a.withJSON(&cobra.Command{
 		Use:         "list",
 		Short:       "List the tasks, and say which are failing or overdue",
 		Example:     "  jaigent schedule list --json",
-		Args:        takes(),
 		Annotations: ignoresDryRun,
-		RunE: func(_ *cobra.Command, _ []string) error {
-			store, _, err := a.scheduleStore()
-			if err != nil {
-				return err
-			}
+		RunE: runWith(a.scheduleSettings, func(_ *cobra.Command, _ []string, settings host.Settings) error {
+			store := taskStore(settings)
 			tasks, problems, err := store.List()
 			if err != nil {
 				return err
 			}
 			alerts := schedule.Alerts(tasks, time.Now())
-			if asJSON {
+			if a.flags.asJSON {
 				return a.printJSON(map[string]any{"tasks": tasks, "problems": problems, "alerts": alerts})
 			}
 			for _, p := range problems {
@@ -52,41 +48,31 @@ func (a *app) scheduleListCommand() *cobra.Command {
 				a.notify(alert.Message + "; " + alert.Fix)
 			}
 			return err
-		},
-	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON, with every field of each task")
-	return cmd
+		}),
+	}, "print JSON, with every field of each task")
 }
 
 func (a *app) scheduleShowCommand() *cobra.Command {
-	var asJSON bool
-	cmd := &cobra.Command{
+	return a.withJSON(&cobra.Command{
 		Use:               "show ID",
 		Short:             "Show a task, its last 20 runs and its last result",
 		Example:           "  jaigent schedule show task-1",
-		Args:              takes("ID"),
 		ValidArgsFunction: a.completeTasks,
 		Annotations:       ignoresDryRun,
-		RunE: func(_ *cobra.Command, args []string) error {
-			store, _, err := a.scheduleStore()
-			if err != nil {
-				return err
-			}
-			task, problem, err := store.Get(args[0])
+		RunE: runWith(a.scheduleSettings, func(_ *cobra.Command, args []string, settings host.Settings) error {
+			task, problem, err := taskStore(settings).Get(args[0])
 			if err != nil {
 				return err
 			}
 			if problem != "" {
 				a.notify(task.ID + " cannot run: " + problem)
 			}
-			if asJSON {
+			if a.flags.asJSON {
 				return a.printJSON(task)
 			}
 			return a.printTask(task)
-		},
-	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print the task as JSON")
-	return cmd
+		}),
+	}, "print the task as JSON")
 }
 
 func (a *app) printTask(t schedule.Task) error {

@@ -15,7 +15,6 @@ import (
 	"jaigent/cli/internal/keystore"
 	"jaigent/cli/internal/policy"
 	"jaigent/host"
-	"jaigent/host/x/conf"
 	"jaigent/registry"
 )
 
@@ -34,7 +33,6 @@ func (a *app) serveCommand() *cobra.Command {
 			"The first line printed is the base URL. Clients need a key from 'jaigent keys new'.\n" +
 			"Tools run without asking; --read-only keeps only those that change nothing.",
 		Example:     "  jaigent keys new laptop\n  jaigent serve --read-only\n  jaigent serve --no-auth --port 0",
-		Args:        takes(),
 		Annotations: obeysDryRun,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := f.check(cmd); err != nil {
@@ -93,13 +91,13 @@ func (a *app) serveGateway(ctx context.Context, settings host.Settings, f serveF
 	if !f.noAuth {
 		keys := keystore.Open(settings.KeysFile)
 		if err := keys.Ready(); err != nil {
-			return configErrorf("%w", err)
+			return asConfigError(err)
 		}
 		defer keys.KeepSaving(func(err error) { logger.Warn("cannot save the keys' usage", "error", err) })()
 		config.Guard.Keys = keys
 	}
 	config.Agent, config.NoAgent = configureAgent(settings)
-	if config.NoAgent != nil && !lacksProviderKey(settings) {
+	if config.NoAgent != nil && !lacksProviderKey(settings) { // without a key it can still serve the tools
 		return config.NoAgent
 	}
 	listener, err := f.listen()
@@ -146,13 +144,6 @@ func (a *app) requestLogger(settings host.Settings) hclog.Logger {
 		settings.LogLevel = "info"
 	}
 	return a.logger(settings)
-}
-
-// lacksProviderKey reports the one mistake in the settings that still leaves a
-// useful gateway: one for tools alone.
-func lacksProviderKey(s host.Settings) bool {
-	preset, _ := conf.LookupProvider(s.Provider) // an unknown one needs no key
-	return preset.NeedsKey && s.APIKey == ""
 }
 
 // gatewayURL returns the base URL at which this machine reaches listener.

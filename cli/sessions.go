@@ -77,15 +77,13 @@ type sessionJSON struct {
 
 func (a *app) sessionsListCommand() *cobra.Command {
 	var (
-		asJSON bool
-		limit  uint
-		grep   string
+		limit uint
+		grep  string
 	)
-	cmd := &cobra.Command{
+	cmd := a.withJSON(&cobra.Command{
 		Use:         "list",
 		Short:       "List the saved chats, the latest first",
 		Example:     "  jaigent sessions list --grep changelog --limit 5",
-		Args:        takes(),
 		Annotations: ignoresDryRun,
 		RunE: a.withSessions(func(_ *cobra.Command, chats session.Store, _ []string) error {
 			found, problems, err := chats.List(grep)
@@ -95,7 +93,7 @@ func (a *app) sessionsListCommand() *cobra.Command {
 			if limit > 0 {
 				found = found[:min(uint(len(found)), limit)]
 			}
-			if asJSON {
+			if a.flags.asJSON {
 				return a.printSessionsJSON(found, problems)
 			}
 			for _, problem := range problems {
@@ -111,8 +109,7 @@ func (a *app) sessionsListCommand() *cobra.Command {
 			}
 			return nil
 		}),
-	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	}, "print JSON")
 	cmd.Flags().UintVar(&limit, "limit", 0, "list at most `N` chats")
 	cmd.Flags().StringVar(&grep, "grep", "", "list the chats that mention `text`, ignoring case")
 	return cmd
@@ -138,26 +135,20 @@ func (a *app) printSessionsJSON(found []session.Summary, problems []*session.Pro
 }
 
 func (a *app) sessionsShowCommand() *cobra.Command {
-	cmd := &cobra.Command{
+	return a.withJSON(&cobra.Command{
 		Use:               "show ID",
 		Short:             "Print a chat as Markdown",
 		Example:           "  jaigent sessions show last\n  jaigent sessions show 20270104 --json",
-		Args:              takes("ID"),
 		ValidArgsFunction: a.completeSession,
 		Annotations:       ignoresDryRun,
-		RunE: a.withSessions(func(cmd *cobra.Command, chats session.Store, args []string) error {
+		RunE: a.withSessions(func(_ *cobra.Command, chats session.Store, args []string) error {
 			s, err := chats.Load(args[0])
 			if err != nil {
 				return err
 			}
-			if asJSON, _ := cmd.Flags().GetBool("json"); asJSON {
-				return a.printJSON(s)
-			}
-			return a.printText(s.Markdown())
+			return a.printTextOrJSON(s.Markdown(), s)
 		}),
-	}
-	cmd.Flags().Bool("json", false, "print the chat in the stored format")
-	return cmd
+	}, "print the chat in the stored format")
 }
 
 func (a *app) sessionsExportCommand() *cobra.Command {
@@ -165,7 +156,6 @@ func (a *app) sessionsExportCommand() *cobra.Command {
 		Use:               "export ID FILE",
 		Short:             "Write a chat as Markdown to a new file, or with - to standard output",
 		Example:           "  jaigent sessions export last notes/chat.md",
-		Args:              takes("ID", "FILE"),
 		ValidArgsFunction: a.completeSession,
 		Annotations:       ignoresDryRun,
 		RunE: a.withSessions(func(_ *cobra.Command, chats session.Store, args []string) error {
@@ -190,7 +180,6 @@ func (a *app) sessionsRenameCommand() *cobra.Command {
 		Use:               "rename ID TITLE...",
 		Short:             "Give a chat a new title",
 		Example:           `  jaigent sessions rename last "Release notes"`,
-		Args:              takes("ID", "TITLE..."),
 		ValidArgsFunction: a.completeSession,
 		Annotations:       ignoresDryRun,
 		RunE: a.withSessions(func(_ *cobra.Command, chats session.Store, args []string) error {
@@ -212,7 +201,6 @@ func (a *app) sessionsDeleteCommand() *cobra.Command {
 		Use:               "delete ID...",
 		Short:             `Delete chats, or with "all" every one`,
 		Example:           "  jaigent sessions delete 20270104-101500\n  jaigent sessions delete all",
-		Args:              takes("ID..."),
 		ValidArgsFunction: a.completeSession,
 		Annotations:       obeysDryRun,
 		RunE: a.withSessions(func(cmd *cobra.Command, chats session.Store, args []string) error {

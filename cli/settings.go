@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"jaigent/cli/internal/terminal"
-	"jaigent/host"
 	"jaigent/host/x/conf"
 	"jaigent/host/x/store"
 )
@@ -33,10 +32,7 @@ func (a *app) places() (conf.Places, error) {
 		return conf.Places{}, err
 	}
 	places, err := conf.Locate(flags["workspace"], a.environ)
-	if err != nil {
-		return places, &host.ConfigError{Err: err}
-	}
-	return places, nil
+	return places, asConfigError(err)
 }
 
 // configWithoutFlags returns the settings that the next command in this workspace would get.
@@ -54,13 +50,11 @@ type storedJSON struct {
 }
 
 func (a *app) settingsListCommand() *cobra.Command {
-	var asJSON bool
-	cmd := &cobra.Command{
+	return a.withJSON(&cobra.Command{
 		Use:         "list",
 		Short:       "List the settings, and what is stored for each",
 		Long:        "List the settings, and what is stored for each. 'jaigent config' shows the values in effect.",
 		Example:     "  jaigent settings list --json",
-		Args:        takes(),
 		Annotations: ignoresDryRun,
 		RunE: runWith(a.places, func(_ *cobra.Command, _ []string, places conf.Places) error {
 			user, err := a.storedSettings(places.UserFile(), conf.UserFile)
@@ -79,14 +73,9 @@ func (a *app) settingsListCommand() *cobra.Command {
 					table.Add(s.Key, valueText(user[s.Key]), valueText(project[s.Key]), valueText(s.Default), s.Help)
 				}
 			}
-			if asJSON {
-				return a.printJSON(map[string]any{"settings": list})
-			}
-			return a.printTable(table)
+			return a.printTableOrJSON(table, map[string]any{"settings": list})
 		}),
-	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	return cmd
+	}, "print JSON")
 }
 
 // storedSettings returns the settings of a file, fit to be shown, and remarks
@@ -94,7 +83,7 @@ func (a *app) settingsListCommand() *cobra.Command {
 func (a *app) storedSettings(path string, need conf.Reach) (map[string]any, error) {
 	stored, err := conf.Stored(path)
 	if err != nil {
-		return nil, &host.ConfigError{Err: err}
+		return nil, asConfigError(err)
 	}
 	values := map[string]any{}
 	for _, key := range slices.Sorted(maps.Keys(stored)) {
@@ -126,7 +115,6 @@ func (a *app) settingsPathCommand() *cobra.Command {
 		Use:         "path",
 		Short:       "Show where settings and keys are stored",
 		Example:     "  jaigent settings path",
-		Args:        takes(),
 		Annotations: ignoresDryRun,
 		RunE: runWith(a.places, func(_ *cobra.Command, _ []string, places conf.Places) error {
 			text := "user     " + places.UserFile() + "\n"
@@ -152,18 +140,17 @@ func (a *app) settingsSetCommand() *cobra.Command {
 		Use:               "set KEY VALUE",
 		Short:             "Store a setting",
 		Example:           "  jaigent settings set provider anthropic\n  jaigent settings set budget 0.25 --project\n  jaigent settings set skill_dirs .claude/skills:~/skills",
-		Args:              takes("KEY", "VALUE"),
 		ValidArgsFunction: completeSetting,
 		Annotations:       refusesDryRun,
 		RunE: runWith(a.places, func(_ *cobra.Command, args []string, places conf.Places) error {
 			s, value, err := parseSetting(places, args[0], args[1], project)
 			if err != nil {
-				return &host.ConfigError{Err: err}
+				return asConfigError(err)
 			}
 			path, mode := settingsFile(places, project)
 			before, _ := conf.Stored(path) // Store reports a file that cannot be read
 			if _, err := conf.Store(path, mode, s.Key, value); err != nil {
-				return &host.ConfigError{Err: err}
+				return asConfigError(err)
 			}
 			a.notify(fmt.Sprintf("Set %s to %s in %s", s.Key, valueText(withoutCredentials(value)), path))
 			if lost := lostItems(s, before[s.Key], value); s.Key == "deny" && len(lost) > 0 {
@@ -235,7 +222,6 @@ func (a *app) settingsUnsetCommand() *cobra.Command {
 		Use:     "unset KEY",
 		Short:   "Remove a stored setting",
 		Example: "  jaigent settings unset model\n  jaigent settings unset budget --project",
-		Args:    takes("KEY"),
 		ValidArgsFunction: func(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 			if len(args) > 0 {
 				return nil, cobra.ShellCompDirectiveNoFileComp
@@ -254,11 +240,11 @@ func (a *app) settingsUnsetCommand() *cobra.Command {
 			existed, err := conf.Store(path, mode, key, nil)
 			switch {
 			case err != nil:
-				return &host.ConfigError{Err: err}
+				return asConfigError(err)
 			case existed:
 				a.notify(fmt.Sprintf("Removed %s from %s", key, path))
 			case unknown != nil:
-				return &host.ConfigError{Err: unknown}
+				return asConfigError(unknown)
 			default:
 				a.notify(fmt.Sprintf("%s is not set in %s", key, path))
 				if c, err := a.configWithoutFlags(places); err == nil && c.Values[key].Origin == places.ProjectFile() {

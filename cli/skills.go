@@ -35,13 +35,12 @@ func (a *app) skillsListCommand() *cobra.Command {
 		Use:         "list",
 		Short:       "List the skills, and the files that cannot be used",
 		Example:     "  jaigent skills list --json",
-		Args:        takes(),
 		Annotations: ignoresDryRun,
 	}, readPersonal, func(l *libraryAction, _ []string) error {
 		if !l.settings.SkillsEnabled {
 			defer l.notify("Skills are switched off (JAIGENT_SKILLS or skills_enabled), so the agent sees none of these.")
 		}
-		if l.asJSON {
+		if l.flags.asJSON {
 			return l.listJSON("skills", skillEntries(l.library), l.library.SkillProblems())
 		}
 		defer l.reportProblems(l.settings, l.library.SkillProblems())
@@ -62,7 +61,6 @@ func (a *app) skillsShowCommand() *cobra.Command {
 		Use:               "show NAME",
 		Short:             "Print a skill",
 		Example:           "  jaigent skills show spend-cap",
-		Args:              takes("NAME"),
 		ValidArgsFunction: a.completeEntry(skillEntries),
 		Annotations:       ignoresDryRun,
 	}, readPersonal, func(l *libraryAction, args []string) error {
@@ -85,7 +83,6 @@ func (a *app) skillsNewCommand() *cobra.Command {
 		Short: "Create a skill",
 		Example: `  jaigent skills new changelog -d "Write a changelog from the git history"
   jaigent skills new tone --user -d "How I write" -b "Short sentences. No jargon."`,
-		Args:              takes("NAME"),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		Annotations:       refusesDryRun,
 	}, writePersonal, func(l *libraryAction, args []string) error {
@@ -108,7 +105,6 @@ func (a *app) skillsRemoveCommand() *cobra.Command {
 		Long: "Delete the skill that NAME means here. Of a link, only the link is deleted.\n" +
 			"A folder is deleted after you confirm its contents, or with --yes.",
 		Example:           "  jaigent skills remove changelog\n  jaigent skills remove pdf --user --yes",
-		Args:              takes("NAME"),
 		ValidArgsFunction: a.completeEntry(skillEntries),
 		Annotations:       refusesDryRun,
 	}, "delete your own, not the project's", func(l *libraryAction, args []string) error {

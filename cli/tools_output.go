@@ -25,21 +25,30 @@ type callOutput struct {
 // refuses one that could not be written before the tool runs in vain.
 func (o *callOutput) resolve() (err error) {
 	if o.file == "-" || o.file == "/dev/stdout" {
-		if o.file = "-"; o.asJSON {
+		o.file = "-"
+		if o.asJSON {
 			return usageErrorf("--json prints to standard output, so -o must name a file")
 		}
 		return nil
 	}
-	if o.file == "" || strings.HasSuffix(o.file, "/") || fspath.IsDir(o.file) {
-		return usageErrorf("-o needs the name of a file, not %q", o.file)
+	o.file, err = prepareOutput(o.file, "cannot save the result")
+	return err
+}
+
+// prepareOutput returns the absolute path of the file of -o, and makes its
+// folder. An error of the file system starts with failure.
+func prepareOutput(path, failure string) (string, error) {
+	if path == "" || strings.HasSuffix(path, "/") || fspath.IsDir(path) {
+		return "", usageErrorf("-o needs the name of a file, not %q", path)
 	}
-	if o.file, err = filepath.Abs(o.file); err == nil {
-		err = os.MkdirAll(filepath.Dir(o.file), 0o777)
+	path, err := filepath.Abs(path)
+	if err == nil {
+		err = os.MkdirAll(filepath.Dir(path), 0o777)
 	}
 	if err != nil {
-		return fmt.Errorf("cannot save the result: %w", err)
+		return "", fmt.Errorf("%s: %w", failure, err)
 	}
-	return nil
+	return path, nil
 }
 
 // deliver prints or saves a result. A failed one leaves the file as it was. The

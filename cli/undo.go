@@ -16,11 +16,11 @@ import (
 
 const undoCoverage = "Only the file tools' changes are covered, not what plugins and commands wrote themselves."
 
-type undoFlags struct{ list, diff, force, asJSON bool }
+type undoFlags struct{ list, diff, force bool }
 
 func (a *app) undoCommand() *cobra.Command {
 	var flags undoFlags
-	cmd := &cobra.Command{
+	cmd := a.withJSON(&cobra.Command{
 		Use:   "undo [ID]",
 		Short: "Take back the file changes of the last run",
 		Long: `Take back the file changes of the workspace's last run, chat turn or scheduled run, or
@@ -29,7 +29,6 @@ been changed since is left alone, unless you add --force.
 
 ` + undoCoverage,
 		Example:           "  jaigent undo\n  jaigent undo --list\n  jaigent undo --diff\n  jaigent undo 20270104-093000-k3x7 --yes",
-		Args:              takes("[ID]"),
 		ValidArgsFunction: a.completeUndo,
 		Annotations:       obeysDryRun,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -38,11 +37,10 @@ been changed since is left alone, unless you add --force.
 			}
 			return a.undo(cmd.Context(), args, flags)
 		},
-	}
+	}, "print JSON")
 	cmd.Flags().BoolVar(&flags.list, "list", false, "list the runs that are kept, newest first")
 	cmd.Flags().BoolVar(&flags.diff, "diff", false, "show what the run changed, and change nothing")
 	cmd.Flags().BoolVar(&flags.force, "force", false, "also overwrite the files that have been changed since")
-	cmd.Flags().BoolVar(&flags.asJSON, "json", false, "print JSON")
 	return cmd
 }
 
@@ -85,24 +83,21 @@ func (a *app) undo(ctx context.Context, args []string, flags undoFlags) error {
 		return err
 	}
 	if flags.list {
-		return a.listUndoRuns(runs, flags.asJSON)
+		return a.listUndoRuns(runs)
 	}
 	run, err := chooseUndoRun(runs, args, settings.Workspace)
 	if err != nil {
 		return err
 	}
 	if flags.diff {
-		return a.printRunDiff(run, flags.asJSON)
+		return a.printRunDiff(run)
 	}
 	if err := a.confirmUndo(ctx, run, flags.force); err != nil {
 		return err
 	}
 	outcome, err := run.Undo(ctx, flags.force, a.notify)
-	if flags.asJSON {
-		err = errors.Join(err, a.printJSON(map[string]any{"id": run.ID, "steps": outcome.Steps, "overwritten": outcome.Overwritten}))
-	} else {
-		err = errors.Join(err, a.printText(describeOutcome(outcome)))
-	}
+	report := map[string]any{"id": run.ID, "steps": outcome.Steps, "overwritten": outcome.Overwritten}
+	err = errors.Join(err, a.printTextOrJSON(describeOutcome(outcome), report))
 	a.notify(undoCoverage)
 	if err != nil {
 		return err

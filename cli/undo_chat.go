@@ -29,7 +29,7 @@ func (c chatShell) diffTurn(context.Context, string) error {
 	if run == nil {
 		return err
 	}
-	return c.printRunDiff(run, false)
+	return c.printRunDiff(run)
 }
 
 func (c chatShell) undoTurn(ctx context.Context, argument string) error {

@@ -17,18 +17,12 @@ type undoRunJSON struct {
 	Undone  bool      `json:"undone"`
 }
 
-func (a *app) listUndoRuns(runs []*undo.Run, asJSON bool) error {
-	if asJSON {
-		list := []undoRunJSON{}
-		for _, run := range runs {
-			list = append(list, undoRunJSON{run.ID, run.Started, run.Source, run.Paths(), run.Undone()})
-		}
-		return a.printJSON(map[string]any{"runs": list})
-	}
-	if len(runs) == 0 {
+func (a *app) listUndoRuns(runs []*undo.Run) error {
+	if len(runs) == 0 && !a.flags.asJSON {
 		a.notify("No file changes are kept for this workspace.")
 		return nil
 	}
+	list := []undoRunJSON{}
 	table := terminal.NewTable("ID", "From", "State", "Files")
 	for _, run := range runs {
 		state := "kept"
@@ -36,16 +30,17 @@ func (a *app) listUndoRuns(runs []*undo.Run, asJSON bool) error {
 			state = "undone"
 		}
 		table.Add(run.ID, run.Source, state, describePaths(run.Paths()))
+		list = append(list, undoRunJSON{run.ID, run.Started, run.Source, run.Paths(), run.Undone()})
 	}
-	return a.printTable(table)
+	return a.printTableOrJSON(table, map[string]any{"runs": list})
 }
 
-func (a *app) printRunDiff(run *undo.Run, asJSON bool) error {
+func (a *app) printRunDiff(run *undo.Run) error {
 	diff, err := run.Diff()
 	switch {
 	case err != nil:
 		return err
-	case asJSON:
+	case a.flags.asJSON:
 		return a.printJSON(map[string]any{"id": run.ID, "diff": diff})
 	case diff == "":
 		a.notify("The files are as they were before.")
