@@ -49,7 +49,6 @@ type Turn struct {
 	Images  []provider.Image   // shown with the prompt; each should pass its Check
 	History []provider.Message // not modified; mended by provider.Repair if need be
 	System  string             // added to the agent's system prompt
-	Model   string             // overrides the agent's
 	Events  Events
 }
 
@@ -124,51 +123,49 @@ func (r Result) StoppedEarly() bool { return r.Limit != "" }
 // ErrUnpriced is matched by the error for a budget that cannot be kept.
 var ErrUnpriced = errors.New("no price is known")
 
-// Check reports whether the budget can be kept with the agent's model.
-func (a *Agent) Check() error { return a.checkPrice(a.Model) }
-
 // ContextSize returns how many tokens fit in the context of the agent's model, or
 // 0 if that is not known. It may ask a local server, so call it after a turn.
 func (a *Agent) ContextSize(ctx context.Context) int { return a.Client.ContextSize(ctx, a.Model) }
 
-func (a *Agent) checkPrice(model string) error {
-	if _, ok := a.Prices.Lookup(a.Client.Name(), model); ok || a.Budget <= 0 {
+// Check reports whether the budget can be kept with the agent's model.
+func (a *Agent) Check() error {
+	if _, ok := a.Prices.Lookup(a.Client.Name(), a.Model); ok || a.Budget <= 0 {
 		return nil
 	}
 	return fmt.Errorf("a budget is set, but %w for the model %q\n"+
-		`Set JAIGENT_PRICES to a JSON file of USD per million tokens, such as {%[2]q: {"input": 0.4, "output": 1.2}}`, ErrUnpriced, model)
+		`Set JAIGENT_PRICES to a JSON file of USD per million tokens, such as {%[2]q: {"input": 0.4, "output": 1.2}}`, ErrUnpriced, a.Model)
 }
 
 // A run is the state of one Run or Compact.
 type run struct {
 	*Agent
-	model   string
 	history []provider.Message
 	prompt  int // where this turn's prompt is in history; -1 without one
 	steps   []Step
 	meter   *meter
+	noticed []string
 	// finder holds find_tools while the model is not offered every tool.
 	finder *registry.Registry
 	// contextTokens is for Result.ContextTokens.
 	contextTokens int
 
-	mu      sync.Mutex // held during each event
-	events  Events
-	noticed []string
+	mu     sync.Mutex // held during each event
+	events Events
+	ended  bool
 }
 
-func (a *Agent) start(model string, history []provider.Message, events Events) *run {
-	r := &run{Agent: a, model: cmp.Or(model, a.Model), history: provider.Repair(history), prompt: -1, events: events}
+func (a *Agent) start(history []provider.Message, events Events) *run {
+	r := &run{Agent: a, history: provider.Repair(history), prompt: -1, events: events}
 	r.meter = &meter{budget: a.Budget}
-	r.meter.price, r.meter.priced = a.Prices.Lookup(a.Client.Name(), r.model)
+	r.meter.price, r.meter.priced = a.Prices.Lookup(a.Client.Name(), r.Model)
 	return r
 }
 
 func (r *run) result(answer string, limit Limit) Result {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.events = Events{} // a tool that outlives its deadline may still report
-	result := Result{Answer: answer, History: r.history, Model: r.model, Steps: r.steps, Usage: r.meter.usage, Limit: limit, ContextTokens: r.contextTokens}
+	r.ended = true // a tool that outlives its deadline may still report
+	result := Result{Answer: answer, History: r.history, Model: r.Model, Steps: r.steps, Usage: r.meter.usage, Limit: limit, ContextTokens: r.contextTokens}
 	if r.meter.priced {
 		result.Cost = new(r.meter.cost)
 	}
@@ -187,8 +184,8 @@ func Abort(ctx context.Context) {
 // Run answers one prompt. Reaching a limit is no error. The errors are a
 // *provider.Error, ErrUnpriced and ctx's own, or context.Canceled after Abort.
 func (a *Agent) Run(ctx context.Context, turn Turn) (Result, error) {
-	r := a.start(turn.Model, turn.History, turn.Events)
-	if err := a.checkPrice(r.model); err != nil {
+	r := a.start(turn.History, turn.Events)
+	if err := a.Check(); err != nil {
 		return r.result("", ""), err
 	}
 	ctx, cancel := context.WithCancel(ctx)
@@ -255,11 +252,9 @@ func (r *run) loop(ctx context.Context, system string) (answer string, limit Lim
 			}
 			return m.Text, limit, err
 		}
-		r.emit(func(e Events) {
-			if e.Remark != nil && m.Text != "" {
-				e.Remark(m.Text)
-			}
-		})
+		if m.Text != "" {
+			emit(r, r.events.Remark, m.Text)
+		}
 		r.callTools(ctx, m)
 		if ctx.Err() != nil {
 			return "", "", ctx.Err()
@@ -282,25 +277,29 @@ func (r *run) append(messages ...provider.Message) { r.replace(slices.Concat(r.h
 
 func (r *run) replace(history []provider.Message) {
 	r.history = slices.Clip(history)
-	r.emit(func(e Events) {
-		if e.History != nil {
-			e.History(r.history)
-		}
-	})
+	emit(r, r.events.History, r.history)
 }
 
-func (r *run) emit(send func(Events)) {
+// emit calls one of r's events, unless it is nil or the run has ended.
+func emit[T any](r *run, event func(T), value T) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	send(r.events)
+	if event != nil && !r.ended {
+		event(value)
+	}
 }
 
-// notice tells the user something, once a run.
+// emitPair is emit for an event with two parameters.
+func emitPair[T, U any](r *run, event func(T, U), first T, second U) {
+	if event != nil {
+		emit(r, func(first T) { event(first, second) }, first)
+	}
+}
+
+// notice tells the user something, once a run. Only the run's own goroutine may call it.
 func (r *run) notice(message string) {
-	r.emit(func(e Events) {
-		if e.Notice != nil && !slices.Contains(r.noticed, message) {
-			r.noticed = append(r.noticed, message)
-			e.Notice(message)
-		}
-	})
+	if !slices.Contains(r.noticed, message) {
+		r.noticed = append(r.noticed, message)
+		emit(r, r.events.Notice, message)
+	}
 }

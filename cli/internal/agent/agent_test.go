@@ -287,7 +287,8 @@ func TestOneRefusedImageLeavesTheOthers(t *testing.T) {
 		if lastImages() != 2 || len(server.Requests()) != before+1 {
 			t.Errorf("%d images went, in %d requests", lastImages(), len(server.Requests())-before)
 		}
-		if mustRun(t, a, Turn{Prompt: "and you?", Model: "other", History: second.History}); lastImages() != 3 {
+		a.Model = "other"
+		if mustRun(t, a, Turn{Prompt: "and you?", History: second.History}); lastImages() != 3 {
 			t.Errorf("another model got %d images", lastImages())
 		}
 	})

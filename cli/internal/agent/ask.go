@@ -12,7 +12,11 @@ import (
 func (r *run) ask(ctx context.Context, system string, noCalls bool) (provider.Reply, error) {
 	req := r.request(system)
 	req.Tools, req.NoCalls = r.offeredTools(), noCalls
-	r.report(&req)
+	if r.events.Text != nil { // left nil, a reply that breaks off can be retried
+		req.OnText = func(delta string) { emit(r, r.events.Text, delta) }
+	}
+	req.OnReasoning = func(delta string) { emit(r, r.events.Reasoning, delta) }
+	req.OnComposing = func(tool string, size int) { emitPair(r, r.events.Composing, tool, size) }
 	reply, err := r.send(ctx, req)
 	for _, keep := range []retention{{keepOnRequest, true}, {1, true}, {0, true}, {0, false}} {
 		if !isOverflow(err) {
@@ -22,29 +26,16 @@ func (r *run) ask(ctx context.Context, system string, noCalls bool) (provider.Re
 		if ctx.Err() != nil {
 			return provider.Reply{}, ctx.Err()
 		} else if failure != nil {
-			return provider.Reply{}, fmt.Errorf("%w\nThe conversation is too long for %s, and could not be compacted: %w", err, r.model, failure)
+			return provider.Reply{}, fmt.Errorf("%w\nThe conversation is too long for %s, and could not be compacted: %w", err, r.Model, failure)
 		}
 		if shortened {
 			reply, err = r.send(ctx, req)
 		}
 	}
 	if isOverflow(err) {
-		err = fmt.Errorf("%w\nThe prompt is too long for %s, with the instructions and %d tools: shorten it, or choose a model with a larger context", err, r.model, len(req.Tools))
+		err = fmt.Errorf("%w\nThe prompt is too long for %s, with the instructions and %d tools: shorten it, or choose a model with a larger context", err, r.Model, len(req.Tools))
 	}
 	return reply, err
-}
-
-// report passes on to the run's events what req's reply brings as it arrives.
-func (r *run) report(req *provider.Request) {
-	if r.events.Text != nil {
-		req.OnText = func(delta string) { r.emit(func(e Events) { e.Text(delta) }) }
-	}
-	if r.events.Reasoning != nil {
-		req.OnReasoning = func(delta string) { r.emit(func(e Events) { e.Reasoning(delta) }) }
-	}
-	if r.events.Composing != nil {
-		req.OnComposing = func(tool string, size int) { r.emit(func(e Events) { e.Composing(tool, size) }) }
-	}
 }
 
 // send completes req with the history as it is now.
@@ -70,14 +61,12 @@ func (r *run) send(ctx context.Context, req provider.Request) (provider.Reply, e
 }
 
 func (r *run) request(system string) provider.Request {
-	return provider.Request{Model: r.model, System: system, MaxTokens: r.MaxTokens, Temperature: r.Temperature, OnNotice: r.notice, Meter: r.meter}
+	return provider.Request{Model: r.Model, System: system, MaxTokens: r.MaxTokens, Temperature: r.Temperature, OnNotice: r.notice, Meter: r.meter}
 }
 
 func (r *run) complete(ctx context.Context, req provider.Request) (provider.Reply, error) {
-	if r.events.Waiting != nil {
-		r.emit(func(e Events) { e.Waiting(true) })
-		defer r.emit(func(e Events) { e.Waiting(false) })
-	}
+	emit(r, r.events.Waiting, true)
+	defer emit(r, r.events.Waiting, false)
 	return r.Client.Complete(ctx, req)
 }
 

@@ -92,11 +92,12 @@ func TestCostAndUnpricedModels(t *testing.T) {
 	if result := mustRun(t, a, Turn{Prompt: "go"}); math.Abs(*result.Cost-0.00021) > 1e-12 || result.Usage.Total() != 1100 {
 		t.Errorf("got %+v at %v", result, *result.Cost)
 	}
-	if result := mustRun(t, a, Turn{Prompt: "go", Model: "acme"}); result.Cost != nil || result.Model != "acme" {
+	a.Model = "acme"
+	if result := mustRun(t, a, Turn{Prompt: "go"}); result.Cost != nil || result.Model != "acme" {
 		t.Errorf("got %+v", result)
 	}
 	a.Budget = 1
-	if _, err := a.Run(t.Context(), Turn{Prompt: "go", Model: "acme"}); !errors.Is(err, ErrUnpriced) || len(server.Requests()) != 2 {
+	if _, err := a.Run(t.Context(), Turn{Prompt: "go"}); !errors.Is(err, ErrUnpriced) || len(server.Requests()) != 2 {
 		t.Errorf("got %v", err)
 	}
 }

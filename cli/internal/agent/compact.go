@@ -32,7 +32,7 @@ const summariser = "You summarise a conversation between a user and an agent, so
 // the new History, the summary as its Answer, and the cost. With under three
 // messages the Answer is empty. After an error the History is as it was.
 func (a *Agent) Compact(ctx context.Context, history []provider.Message, events Events) (Result, error) {
-	r := a.start("", history, events)
+	r := a.start(history, events)
 	if err := a.Check(); err != nil || len(r.history) < 3 {
 		return r.result("", ""), err
 	}

@@ -21,7 +21,7 @@ const (
 // those of MCP servers and those past the provider's limit wait to be found.
 func (r *run) offeredTools() []provider.Tool {
 	tools := r.Registry.Tools()
-	limit := r.Client.MaxTools(r.model)
+	limit := r.Client.MaxTools(r.Model)
 	r.finder = nil
 	if len(tools) > limit || len(tools) > maxListed && slices.ContainsFunc(tools, isRemote) {
 		if local := slices.DeleteFunc(slices.Clone(tools), isRemote); len(local) >= limit {

@@ -58,20 +58,14 @@ func (r *run) callTools(ctx context.Context, m provider.Message) {
 
 func (r *run) callTool(ctx context.Context, call provider.Call) (provider.Message, *Step) {
 	title := r.titleOf(call.Name)
-	r.emit(func(e Events) {
-		if e.ToolStart != nil {
-			e.ToolStart(call, title)
-		}
-	})
+	emitPair(r, r.events.ToolStart, call, title)
+	report := func(message string) { emitPair(r, r.events.Progress, call, strings.TrimSpace(message)) }
+	ctx = registry.WithObserver(ctx, toolview.Observer(report, report))
 	start := time.Now()
 	// The result describes an unknown tool and a cancelled call too.
-	result, _ := r.registryFor(call.Name).Call(registry.WithObserver(ctx, r.observer(call)), call.Name, json.RawMessage(call.Arguments))
+	result, _ := r.registryFor(call.Name).Call(ctx, call.Name, json.RawMessage(call.Arguments))
 	step := Step{Call: call, Title: title, OK: !result.IsError, Output: result.ForModel(), Duration: time.Since(start)}
-	r.emit(func(e Events) {
-		if e.ToolEnd != nil {
-			e.ToolEnd(step)
-		}
-	})
+	emit(r, r.events.ToolEnd, step)
 
 	m := provider.Message{Role: provider.RoleTool, CallID: call.ID, Name: call.Name, IsError: result.IsError, Text: step.Output}
 	if strings.TrimSpace(m.Text) == "" { // some servers refuse an empty result
@@ -97,15 +91,4 @@ func (r *run) titleOf(name string) string {
 		return server + ": " + tools[i].Title
 	}
 	return tools[i].Title
-}
-
-func (r *run) observer(call provider.Call) registry.Observer {
-	report := func(message string) {
-		r.emit(func(e Events) {
-			if e.Progress != nil {
-				e.Progress(call, strings.TrimSpace(message))
-			}
-		})
-	}
-	return toolview.Observer(report, report)
 }

@@ -44,7 +44,7 @@ type Approver struct {
 	// Allowed are the rules for calls that need no asking. Set it before any call.
 	Allowed rule.Rules
 
-	turn chan struct{} // held while a question is open
+	asking chan struct{} // held while a question is open
 
 	mu     sync.Mutex
 	mode   Mode
@@ -53,7 +53,7 @@ type Approver struct {
 
 // New returns an approver that asks on the controlling terminal.
 func New(mode Mode, style terminal.Style) *Approver {
-	a := &Approver{Style: style, turn: make(chan struct{}, 1), mode: mode, always: map[string][]rule.Rule{}}
+	a := &Approver{Style: style, asking: make(chan struct{}, 1), mode: mode, always: map[string][]rule.Rule{}}
 	a.Prompt = a.askTerminal
 	return a
 }
@@ -80,8 +80,8 @@ func (a *Approver) SetMode(mode Mode) error {
 // Approve is a registry.Options.Approve. Its errors are written for the model.
 func (a *Approver) Approve(ctx context.Context, tool registry.Tool, args json.RawMessage) error {
 	select {
-	case a.turn <- struct{}{}:
-		defer func() { <-a.turn }()
+	case a.asking <- struct{}{}:
+		defer func() { <-a.asking }()
 	case <-ctx.Done():
 		return ctx.Err()
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"jaigent/cli/internal/agent"
+	"jaigent/cli/internal/periodic"
 	"jaigent/cli/internal/policy"
 	"jaigent/cli/internal/provider"
 )
@@ -94,7 +95,7 @@ func (g *gateway) chat(x *exchange) *failure {
 	var err error
 	if failed := g.run(x, func() {
 		if live != nil {
-			defer live.keepAlive(g.keepAlive)()
+			defer periodic.Start(g.keepAlive, live.ping)()
 		}
 		result, err = runner.Run(x.r.Context(), turn)
 	}); failed != nil {

@@ -68,35 +68,36 @@ type route struct {
 	open    bool // needs no key
 }
 
-func (g *gateway) route(path string) (route, bool) {
+// route returns the endpoint at path, or the zero route.
+func (g *gateway) route(path string) route {
 	// Clients disagree on whether a base URL includes /v1: take none, or two.
 	path = strings.TrimSuffix(strings.TrimPrefix(strings.TrimPrefix(path, "/v1"), "/v1"), "/")
 	switch path {
 	case "/health":
-		return route{http.MethodGet, "/v1/health", health, true}, true
+		return route{http.MethodGet, "/v1/health", health, true}
 	case "/chat/completions":
-		return route{http.MethodPost, "/v1/chat/completions", g.chat, false}, true
+		return route{http.MethodPost, "/v1/chat/completions", g.chat, false}
 	case "/models":
-		return route{http.MethodGet, "/v1/models", g.listModels, false}, true
+		return route{http.MethodGet, "/v1/models", g.listModels, false}
 	case "/tools":
-		return route{http.MethodGet, "/v1/tools", g.listTools, false}, true
+		return route{http.MethodGet, "/v1/tools", g.listTools, false}
 	case "/openapi.json":
-		return route{http.MethodGet, "/v1/openapi.json", g.openAPI, false}, true
+		return route{http.MethodGet, "/v1/openapi.json", g.openAPI, false}
 	}
 	if id, ok := strings.CutPrefix(path, "/models/"); ok {
-		return route{http.MethodGet, "/v1/models/{id}", func(x *exchange) *failure { return g.showModel(x, id) }, false}, true
+		return route{http.MethodGet, "/v1/models/{id}", func(x *exchange) *failure { return g.showModel(x, id) }, false}
 	}
 	if name, ok := strings.CutPrefix(path, "/tools/"); ok {
-		return route{http.MethodPost, "/v1/tools/{name}", func(x *exchange) *failure { return g.callTool(x, name) }, false}, true
+		return route{http.MethodPost, "/v1/tools/{name}", func(x *exchange) *failure { return g.callTool(x, name) }, false}
 	}
-	return route{}, false
+	return route{}
 }
 
 func (g *gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	start := time.Now()
 	x := &exchange{w: w, r: r}
-	route, found := g.route(r.URL.Path)
-	if failed := g.dispatch(x, route, found); failed != nil {
+	route := g.route(r.URL.Path)
+	if failed := g.dispatch(x, route); failed != nil {
 		x.fail(failed)
 	}
 	g.Logger.Info("request", append([]any{
@@ -105,7 +106,7 @@ func (g *gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}, x.logged...)...)
 }
 
-func (g *gateway) dispatch(x *exchange, route route, found bool) *failure {
+func (g *gateway) dispatch(x *exchange, route route) *failure {
 	if refusal := g.Guard.CheckBrowser(x.r); refusal != nil {
 		return refused(x, refusal)
 	}
@@ -113,7 +114,7 @@ func (g *gateway) dispatch(x *exchange, route route, found bool) *failure {
 		x.respond(http.StatusNoContent, nil)
 		return nil
 	}
-	if !found {
+	if route.handle == nil {
 		return failf(http.StatusNotFound, "unknown_url", "there is no %.80q; the routes under /v1 are /chat/completions, /models, /tools, /tools/{name}, /openapi.json and /health", x.r.URL.Path)
 	}
 	if !route.open {

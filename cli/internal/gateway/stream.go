@@ -4,7 +4,6 @@ import (
 	"io"
 	"net/http"
 	"sync"
-	"time"
 
 	"jaigent/cli/internal/agent"
 	"jaigent/cli/internal/provider"
@@ -35,27 +34,7 @@ func (s *stream) events() agent.Events {
 				s.gap = "\n\n"
 			})
 		},
-		ToolStart: func(provider.Call, string) { s.send(s.ping) },
-	}
-}
-
-// keepAlive sends a comment at each interval, until stop is called.
-func (s *stream) keepAlive(interval time.Duration) (stop func()) {
-	done := make(chan struct{})
-	var pinger sync.WaitGroup
-	pinger.Go(func() {
-		for ticks := time.Tick(interval); ; {
-			select {
-			case <-ticks:
-				s.send(s.ping)
-			case <-done:
-				return
-			}
-		}
-	})
-	return func() {
-		close(done)
-		pinger.Wait()
+		ToolStart: func(provider.Call, string) { s.ping() },
 	}
 }
 
@@ -93,7 +72,10 @@ func (s *stream) say(text string) {
 	}
 }
 
-func (s *stream) ping() { _, _ = io.WriteString(s.x.w, ": keep-alive\n\n") }
+// ping sends a comment, which keeps the connection open.
+func (s *stream) ping() {
+	s.send(func() { _, _ = io.WriteString(s.x.w, ": keep-alive\n\n") })
+}
 
 func (s *stream) chunk(d delta) completion {
 	chunk := s.template

@@ -17,12 +17,12 @@ var ErrStopping = errors.New("the server is stopping")
 // limits bound what a client may keep waiting. None bounds a handler: a run may
 // take minutes.
 type limits struct {
-	header   time.Duration // to send the headers
-	request  time.Duration // to send the whole request
-	write    time.Duration // to accept one piece of the response
-	idle     time.Duration // between requests
-	drain    time.Duration // for requests to finish, once the server is told to stop
-	farewell time.Duration // for those then cancelled to say so
+	header    time.Duration // to send the headers
+	request   time.Duration // to send the whole request
+	write     time.Duration // to accept one piece of the response
+	idle      time.Duration // between requests
+	drain     time.Duration // for requests to finish, once the server is told to stop
+	cancelled time.Duration // for those that are then cancelled to send their error
 }
 
 const (
@@ -37,7 +37,7 @@ const (
 func Serve(ctx context.Context, listener net.Listener, handler http.Handler, logger hclog.Logger) error {
 	return limits{
 		header: 10 * time.Second, request: 30 * time.Second, write: 30 * time.Second, idle: 2 * time.Minute,
-		drain: 25 * time.Second, farewell: 3 * time.Second, // within the 30 s that Kubernetes allows
+		drain: 25 * time.Second, cancelled: 3 * time.Second, // within the 30 s that Kubernetes allows
 	}.serve(ctx, listener, handler, logger)
 }
 
@@ -55,7 +55,7 @@ func (l limits) serve(ctx context.Context, listener net.Listener, handler http.H
 	}
 	defer server.Close()
 	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(impatientListener{listener, l.write}) }()
+	go func() { failed <- server.Serve(writeTimeoutListener{listener, l.write}) }()
 	select {
 	case err := <-failed:
 		return err
@@ -67,36 +67,36 @@ func (l limits) serve(ctx context.Context, listener net.Listener, handler http.H
 		cancelRequests(ErrStopping)
 	})
 	defer overdue.Stop()
-	deadline, cancel := context.WithTimeout(context.WithoutCancel(ctx), l.drain+l.farewell)
+	deadline, cancel := context.WithTimeout(context.WithoutCancel(ctx), l.drain+l.cancelled)
 	defer cancel()
 	_ = server.Shutdown(deadline) // past the deadline, Close drops what is left
 	return nil
 }
 
-// An impatientListener drops clients that stop reading. Server.WriteTimeout
+// A writeTimeoutListener drops clients that stop reading. Server.WriteTimeout
 // cannot: it would also limit how long a healthy stream may last.
-type impatientListener struct {
+type writeTimeoutListener struct {
 	net.Listener
-	patience time.Duration
+	timeout time.Duration
 }
 
-func (l impatientListener) Accept() (net.Conn, error) {
+func (l writeTimeoutListener) Accept() (net.Conn, error) {
 	conn, err := l.Listener.Accept()
 	if err != nil {
 		return nil, err
 	}
-	return impatientConn{conn, l.patience}, nil
+	return writeTimeoutConn{conn, l.timeout}, nil
 }
 
-type impatientConn struct {
+type writeTimeoutConn struct {
 	net.Conn
-	patience time.Duration
+	timeout time.Duration
 }
 
-func (c impatientConn) Write(data []byte) (written int, err error) {
+func (c writeTimeoutConn) Write(data []byte) (written int, err error) {
 	for written < len(data) && err == nil {
 		var n int
-		if err = c.SetWriteDeadline(time.Now().Add(c.patience)); err == nil {
+		if err = c.SetWriteDeadline(time.Now().Add(c.timeout)); err == nil {
 			n, err = c.Conn.Write(data[written:min(written+writePiece, len(data))])
 		}
 		written += n
@@ -105,7 +105,7 @@ func (c impatientConn) Write(data []byte) (written int, err error) {
 }
 
 // CloseWrite lets net/http deliver a refusal to a client that is still sending.
-func (c impatientConn) CloseWrite() error {
+func (c writeTimeoutConn) CloseWrite() error {
 	if tcp, ok := c.Conn.(*net.TCPConn); ok {
 		return tcp.CloseWrite()
 	}

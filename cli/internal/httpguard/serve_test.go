@@ -91,7 +91,7 @@ func TestHandlerMayOutlastTheLimitsAndTheSignal(t *testing.T) {
 
 func TestOverdueRequestsAreCancelledAndMaySaySo(t *testing.T) {
 	entered := make(chan struct{})
-	client, stop := start(t, limits{write: long, drain: short, farewell: long}, get, func(w http.ResponseWriter, r *http.Request) {
+	client, stop := start(t, limits{write: long, drain: short, cancelled: long}, get, func(w http.ResponseWriter, r *http.Request) {
 		close(entered)
 		<-r.Context().Done()
 		fmt.Fprint(w, context.Cause(r.Context()))

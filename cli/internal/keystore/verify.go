@@ -6,8 +6,9 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"sync"
 	"time"
+
+	"jaigent/cli/internal/periodic"
 )
 
 // saveInterval is how much usage a crash can lose.
@@ -120,25 +121,17 @@ func (s *Store) saveUsage() error {
 // KeepSaving calls saveUsage every few seconds, and a last time in stop. Of a
 // run of failures, as on a read-only disk, only the first is reported.
 func (s *Store) KeepSaving(report func(error)) (stop func()) {
-	done := make(chan struct{})
-	var saver sync.WaitGroup
-	saver.Go(func() {
-		ticks := time.Tick(saveInterval)
-		for failing, last := false, false; !last; {
-			select {
-			case <-ticks:
-			case <-done:
-				last = true
-			}
-			err := s.saveUsage()
-			if err != nil && !failing {
-				report(err)
-			}
-			failing = err != nil
+	failing := false
+	save := func() {
+		err := s.saveUsage()
+		if err != nil && !failing {
+			report(err)
 		}
-	})
+		failing = err != nil
+	}
+	stopSaving := periodic.Start(saveInterval, save)
 	return func() {
-		close(done)
-		saver.Wait()
+		stopSaving()
+		save()
 	}
 }

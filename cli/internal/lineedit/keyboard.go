@@ -31,11 +31,11 @@ type keyboard struct {
 
 // next returns a key that has been read already, if there is one.
 func (b *keyboard) next() (key, bool) {
-	patience := keyTicks
+	limit := keyTicks
 	if bytes.HasPrefix(b.pending, []byte(pasteStart)) {
-		patience = pasteTicks
+		limit = pasteTicks
 	}
-	k, n := decode(b.pending, b.quiet >= patience)
+	k, n := decode(b.pending, b.quiet >= limit)
 	b.pending = b.pending[n:]
 	return k, n > 0
 }
@@ -91,7 +91,7 @@ func (b *keyboard) suspend() error {
 	if unix.Kill(0, unix.SIGTSTP) == nil {
 		select {
 		case <-resumed:
-		case <-time.After(2 * tick): // no shell is there to stop us for
+		case <-time.After(2 * tick): // without a shell's job control, the signal is ignored
 		}
 	}
 	return b.makeRaw()

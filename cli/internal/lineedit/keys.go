@@ -76,51 +76,43 @@ func decodeWhole(input []byte) (key, int) {
 	}
 	r, n := utf8.DecodeRune(input)
 	if unicode.IsControl(r) {
-		return key{action: controlAction(r)}, n
+		return key{action: controlKeys[r^0x40]}, n // Ctrl flips that bit of the key
 	}
 	return key{insert, string(r)}, n
 }
 
-func controlAction(r rune) action {
-	switch r ^ 0x40 { // the letter that is typed with Ctrl
-	case 'M', 'J': // Enter arrives as J when it was typed before the editor started
-		return submit
-	case 'A':
-		return lineStart
-	case 'B':
-		return left
-	case 'C':
-		return interrupt
-	case 'D':
-		return endOfInput
-	case 'E':
-		return lineEnd
-	case 'F':
-		return right
-	case 'H', '?':
-		return backspace
-	case 'I':
-		return complete
-	case 'K':
-		return cutToEnd
-	case 'L':
-		return clearScreen
-	case 'N':
-		return down
-	case 'P':
-		return up
-	case 'R':
-		return searchBack
-	case 'U':
-		return cutToStart
-	case 'W':
-		return cutWordLeft
-	case 'Y':
-		return yank
-	case 'Z':
-		return suspend
-	}
-	return ignore
+// controlKeys has the action of each key that is typed with Ctrl.
+var controlKeys = map[rune]action{
+	'A': lineStart,
+	'B': left,
+	'C': interrupt,
+	'D': endOfInput,
+	'E': lineEnd,
+	'F': right,
+	'H': backspace,
+	'I': complete,
+	'J': submit, // Enter, when it was typed before the editor started
+	'K': cutToEnd,
+	'L': clearScreen,
+	'M': submit,
+	'N': down,
+	'P': up,
+	'R': searchBack,
+	'U': cutToStart,
+	'W': cutWordLeft,
+	'Y': yank,
+	'Z': suspend,
+	'?': backspace,
+}
+
+// sequenceKeys has the action of each sequence that follows Esc and [ or O.
+var sequenceKeys = map[string]action{
+	"A": up, "B": down, "C": right, "D": left,
+	"H": lineStart, "1~": lineStart, "7~": lineStart,
+	"F": lineEnd, "4~": lineEnd, "8~": lineEnd,
+	"1;5C": wordRight, "1;3C": wordRight,
+	"1;5D": wordLeft, "1;3D": wordLeft,
+	"3~": deleteForward,
 }
 
 func decodeEscape(input []byte) (key, int) {
@@ -141,7 +133,7 @@ func decodeEscape(input []byte) (key, int) {
 			if c := input[i]; c < ' ' || c > '~' {
 				return key{}, i
 			} else if c >= '@' {
-				return key{action: sequenceAction(string(input[2 : i+1]))}, i + 1
+				return key{action: sequenceKeys[string(input[2:i+1])]}, i + 1
 			}
 		}
 		return key{}, 0
@@ -159,30 +151,6 @@ func decodeEscape(input []byte) (key, int) {
 		return key{action: cutWordLeft}, 2
 	}
 	return key{}, 1
-}
-
-func sequenceAction(sequence string) action {
-	switch sequence {
-	case "A":
-		return up
-	case "B":
-		return down
-	case "C":
-		return right
-	case "D":
-		return left
-	case "H", "1~", "7~":
-		return lineStart
-	case "F", "4~", "8~":
-		return lineEnd
-	case "3~":
-		return deleteForward
-	case "1;5C", "1;3C":
-		return wordRight
-	case "1;5D", "1;3D":
-		return wordLeft
-	}
-	return ignore
 }
 
 // pasted takes a paste as text alone: nothing in it acts as a key.

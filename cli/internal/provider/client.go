@@ -25,7 +25,7 @@ const (
 	Gemini    = "gemini"
 )
 
-// Config says where a provider is and how patient to be with it.
+// Config says where a provider is and how long and how often to try it.
 type Config struct {
 	Name     string // such as "ollama"; some providers need special handling
 	Protocol string
@@ -236,7 +236,7 @@ func (c *Client) newExchange(ctx context.Context, req Request) *exchange {
 		x.Tools, x.aliases = aliasParameters(req.Tools)
 	}
 	if c.server == ollamaServer && hasImages(withoutRefused(req.Messages, x.origin())) && c.ollamaIgnoresImages(ctx, req.Model) {
-		x.images.last(x.history, x.origin(), "the model has no vision")
+		x.images.refuseAll(x.history, x.origin(), "the model has no vision")
 	}
 	return x
 }
@@ -287,7 +287,7 @@ func (c *Client) attempt(ctx context.Context, x *exchange) (Reply, error) {
 	}
 	usage = Usage{max(usage.Input, 0), max(usage.Output, 0), max(usage.Cached, 0), max(usage.CacheWrite, 0)}
 	if x.Meter != nil && billable {
-		if exact := err == nil && end.kind != unfinished && usage.Input > 0; exact {
+		if err == nil && end.kind != unfinished && usage.Input > 0 {
 			x.Meter.Record(usage, true)
 		} else {
 			x.Meter.Record(Usage{Input: max(usage.Input, most.Input/typicalTokenBytes), Output: max(usage.Output, len(message.Text)/typicalTokenBytes)}, false)

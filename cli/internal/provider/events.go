@@ -46,13 +46,16 @@ func readLines(r *bufio.Reader, feed func([]byte) error) error {
 	if first, err := r.Peek(1); err != nil || first[0] != '{' {
 		return readReply(r, feed)
 	}
+	return eachLine(r, maxEvent, func(line []byte) error { return feedTrimmed(line, feed) })
+}
+
+// eachLine calls visit for each line, of at most limit bytes, until it fails.
+func eachLine(r io.Reader, limit int, visit func([]byte) error) error {
 	lines := bufio.NewScanner(r)
-	lines.Buffer(nil, maxEvent+len("\r\n"))
+	lines.Buffer(nil, limit+len("\r\n"))
 	for lines.Scan() {
-		if line := bytes.TrimSpace(lines.Bytes()); len(line) > 0 {
-			if err := feed(line); err != nil {
-				return err
-			}
+		if err := visit(lines.Bytes()); err != nil {
+			return err
 		}
 	}
 	if errors.Is(lines.Err(), bufio.ErrTooLong) {
@@ -61,28 +64,25 @@ func readLines(r *bufio.Reader, feed func([]byte) error) error {
 	return lines.Err()
 }
 
+// feedTrimmed feeds an event without the space around it, unless that is all it has.
+func feedTrimmed(event []byte, feed func([]byte) error) error {
+	if event = bytes.TrimSpace(event); len(event) > 0 {
+		return feed(event)
+	}
+	return nil
+}
+
 // readEvents feeds the data of each server-sent event. The protocols name an
 // event's type inside its data, so the other fields are skipped.
 func readEvents(r io.Reader, feed func([]byte) error) error {
-	lines := bufio.NewScanner(r)
-	lines.Buffer(nil, maxEvent+len("data: \r\n"))
 	var data []byte
-	flush := func() error {
-		event := bytes.TrimSpace(data)
-		data = data[:0]
-		if len(event) == 0 {
-			return nil
-		}
-		return feed(event)
-	}
-	for lines.Scan() {
-		line := lines.Bytes()
+	err := eachLine(r, maxEvent+len("data: "), func(line []byte) error {
 		value, isData := bytes.CutPrefix(line, []byte("data:"))
 		switch {
 		case len(line) == 0:
-			if err := flush(); err != nil {
-				return err
-			}
+			event := data
+			data = data[:0]
+			return feedTrimmed(event, feed)
 		case isData, line[0] == '{': // Gemini and Ollama put a late error on bare lines
 			data = append(append(data, bytes.TrimPrefix(value, []byte(" "))...), '\n')
 		case len(data) > 0 && (line[0] == ' ' || line[0] == '}'):
@@ -91,11 +91,10 @@ func readEvents(r io.Reader, feed func([]byte) error) error {
 		if len(data) > maxEvent+1 {
 			return tooLarge()
 		}
+		return nil
+	})
+	if err != nil {
+		return err
 	}
-	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		return tooLarge()
-	} else if lines.Err() != nil {
-		return lines.Err()
-	}
-	return flush()
+	return feedTrimmed(data, feed)
 }

@@ -37,9 +37,9 @@ func (i Image) dataURL() string {
 	return "data:" + i.MIMEType + ";base64," + base64.StdEncoding.EncodeToString(i.Data)
 }
 
-// maxSuspects is how many of the newest images are left out one at a time,
+// maxSingleTries is how many of the newest images are left out one at a time,
 // before all are.
-const maxSuspects = 4
+const maxSingleTries = 4
 
 // An imageSearch finds what a provider refuses: one image, such as a damaged
 // one, or all. Its message seldom says which.
@@ -47,7 +47,7 @@ type imageSearch struct {
 	tries  int
 	all    bool
 	reason string    // in the provider's words
-	marked []Message // the history with the suspects refused; nil before the first try
+	marked []Message // the history with the images of this try marked as refused; nil before the first try
 }
 
 // next marks other images of history as refused by origin, and reports whether
@@ -67,7 +67,7 @@ func (s *imageSearch) next(history []Message, origin, reason string) bool {
 		return false
 	}
 	s.tries++
-	s.all = len(sent) == 1 || s.tries > min(len(sent), maxSuspects)
+	s.all = len(sent) == 1 || s.tries > min(len(sent), maxSingleTries)
 	if !s.all {
 		sent = sent[len(sent)-s.tries:][:1]
 	}
@@ -78,9 +78,9 @@ func (s *imageSearch) next(history []Message, origin, reason string) bool {
 	return true
 }
 
-// last marks every image as refused, and reports whether there were any.
-func (s *imageSearch) last(history []Message, origin, reason string) bool {
-	s.tries = maxSuspects
+// refuseAll marks every image as refused, and reports whether there were any.
+func (s *imageSearch) refuseAll(history []Message, origin, reason string) bool {
+	s.tries = maxSingleTries
 	return s.next(history, origin, reason)
 }
 

@@ -78,7 +78,8 @@ func (x *exchange) reportChanges() {
 }
 
 // adapt changes the request if a refusal names something that it can do
-// without, and reports whether it did. There is a last change of each kind.
+// without, and reports whether it did. Each kind of change can be made only
+// a few times, so the retries end.
 func (x *exchange) adapt(e *Error) bool {
 	words := strings.ToLower(e.param + " " + e.Message)
 	// A proxy may hide a path with any of these statuses. LM Studio answers 200.

@@ -48,26 +48,26 @@ const maxCachedSchemaBytes = 8 << 20
 // grammar. It refuses most patterns and some references, and a huge bound hangs it.
 func grammarSchema(text json.RawMessage) any {
 	return rewriteSchema(text, func(root, s object) {
-		unsaid := object{}
+		inWords := object{}
 		for keyword, rule := range s {
 			switch keyword {
 			case "pattern":
-				unsaid[keyword] = rule
+				inWords[keyword] = rule
 			case "$ref":
 				if ref := asString(rule); !strings.HasPrefix(ref, "#/$defs/") && !strings.HasPrefix(ref, "#/definitions/") || resolve(root, ref) == nil {
-					unsaid[keyword] = rule
+					inWords[keyword] = rule
 				}
 			case "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "minLength", "maxLength", "minItems", "maxItems":
 				number, _ := rule.(json.Number)
 				if n, err := number.Int64(); err != nil || n < -maxGrammarBound || n > maxGrammarBound {
-					unsaid[keyword] = rule
+					inWords[keyword] = rule
 				}
 			}
 		}
-		for keyword := range unsaid {
+		for keyword := range inWords {
 			delete(s, keyword)
 		}
-		describe(s, unsaid)
+		describe(s, inWords)
 	})
 }
 

@@ -31,7 +31,8 @@ func (c *basicConverter) convert(value any, open []string) object {
 	}
 	if ref := asString(in["$ref"]); ref != "" {
 		delete(in, "$ref")
-		if c.refsLeft--; c.refsLeft < 0 || slices.Contains(open, ref) {
+		c.refsLeft--
+		if c.refsLeft < 0 || slices.Contains(open, ref) {
 			return c.convert(in, open)
 		}
 		return c.convert(overlay(resolve(c.root, ref), in), append(slices.Clip(open), ref))
@@ -51,7 +52,7 @@ func (c *basicConverter) convert(value any, open []string) object {
 		return object{"anyOf": branches}
 	}
 
-	out, unsaid := object{}, object{}
+	out, inWords := object{}, object{}
 	if len(types) == 1 {
 		out["type"] = types[0]
 	}
@@ -78,23 +79,23 @@ func (c *basicConverter) convert(value any, open []string) object {
 			out["anyOf"] = branches
 		case "enum":
 			if slices.ContainsFunc(asList(rule), func(v any) bool { return asString(v) == "" }) {
-				unsaid[keyword] = rule
+				inWords[keyword] = rule
 			} else {
 				out["type"], out[keyword] = "string", rule
 			}
 		case "additionalProperties":
 			if _, isSchema := rule.(object); isSchema {
-				unsaid[keyword] = rule
+				inWords[keyword] = rule
 			}
 		case "type", "const", "items", "$schema", "$id", "$defs", "definitions", "$comment":
 		default:
-			unsaid[keyword] = rule
+			inWords[keyword] = rule
 		}
 	}
 	if out["type"] == "array" {
 		out["items"] = c.items(in, open)
 	}
-	describe(out, unsaid)
+	describe(out, inWords)
 	return out
 }
 

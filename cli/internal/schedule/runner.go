@@ -1,7 +1,6 @@
 package schedule
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -37,6 +36,10 @@ type Runner struct {
 	// error. Calls may overlap, and each holds a place among the Jobs.
 	Errored func(ctx context.Context, task Task)
 
+	last    snapshot      // the store as due last read it
+	places  chan struct{} // holds a token for each run in progress
+	workers sync.WaitGroup
+
 	mu     sync.Mutex
 	active map[string]bool // waiting for a place, or running
 	warned map[string]bool
@@ -46,13 +49,10 @@ type Runner struct {
 // RunDue runs each task that is due, once, and reports whether any failed. When
 // ctx ends, the runs in progress are stopped and recorded as interrupted.
 func (r *Runner) RunDue(ctx context.Context) (failed bool, err error) {
-	var (
-		last snapshot
-		pool = r.newPool()
-	)
-	due, err := r.due(&last)
-	pool.start(ctx, due)
-	pool.Wait()
+	r.prepare()
+	due, err := r.due()
+	r.start(ctx, due)
+	r.workers.Wait()
 	return r.failed, errors.Join(err, ctx.Err())
 }
 
@@ -68,23 +68,20 @@ func (r *Runner) RunNow(ctx context.Context, id string) (failed bool, err error)
 // still while the machine sleeps. It fails only if the store is unusable at the
 // start; later trouble goes to Warn, since somebody may be editing the file.
 func (r *Runner) Watch(ctx context.Context, ticks <-chan time.Time) error {
-	var (
-		last snapshot
-		pool = r.newPool()
-	)
-	defer pool.Wait()
-	due, err := r.due(&last)
+	r.prepare()
+	defer r.workers.Wait()
+	due, err := r.due()
 	if err != nil {
 		return err
 	}
 	for {
-		pool.start(ctx, due)
+		r.start(ctx, due)
 		select {
 		case <-ctx.Done():
 			return nil
 		case <-ticks:
 		}
-		if due, err = r.due(&last); err != nil {
+		if due, err = r.due(); err != nil {
 			r.warn(err)
 		}
 	}
@@ -98,19 +95,11 @@ type snapshot struct {
 
 // due returns the ids of the tasks to claim. With none running and none due, it
 // takes no lock and writes nothing.
-func (r *Runner) due(last *snapshot) (ids []string, err error) {
-	data, err := r.Store.read()
-	if err != nil {
+func (r *Runner) due() (ids []string, err error) {
+	if err := r.Store.load(&r.last); err != nil {
 		return nil, err
 	}
-	if last.file == nil || !bytes.Equal(data, last.data) {
-		f, err := r.Store.parse(data)
-		if err != nil {
-			return nil, err
-		}
-		*last = snapshot{data, f}
-	}
-	f, interrupted, err := r.Store.settle(last.file)
+	f, interrupted, err := r.Store.settle(r.last.file)
 	if err != nil {
 		return nil, err
 	}
@@ -131,23 +120,17 @@ func (r *Runner) due(last *snapshot) (ids []string, err error) {
 	return ids, nil
 }
 
-// A pool runs tasks in the order given, a few at a time. A task is claimed only
-// when its turn comes, so that another runner can take it meanwhile.
-type pool struct {
-	sync.WaitGroup
-	runner *Runner
-	places chan struct{}
-}
-
-func (r *Runner) newPool() *pool {
+// prepare readies the runner for many runs.
+func (r *Runner) prepare() {
 	r.active = map[string]bool{}
+	r.places = make(chan struct{}, max(r.Jobs, 1))
 	r.Store.saved = &lastSave{}
-	return &pool{runner: r, places: make(chan struct{}, max(r.Jobs, 1))}
 }
 
-// start returns at once. It passes over the tasks that the pool already has.
-func (p *pool) start(ctx context.Context, due []string) {
-	r := p.runner
+// start returns at once, and runs the tasks that are not yet active in the order
+// given, a few at a time. A task is claimed only when its turn comes, so that
+// another runner can take it meanwhile.
+func (r *Runner) start(ctx context.Context, due []string) {
 	var ids []string
 	r.locked(func() {
 		for _, id := range due {
@@ -157,11 +140,11 @@ func (p *pool) start(ctx context.Context, due []string) {
 			}
 		}
 	})
-	p.Go(func() {
+	r.workers.Go(func() {
 		for _, id := range ids {
-			p.places <- struct{}{}
-			p.Go(func() {
-				defer func() { <-p.places }()
+			r.places <- struct{}{}
+			r.workers.Go(func() {
+				defer func() { <-r.places }()
 				defer r.locked(func() { delete(r.active, id) })
 				if err := r.run(ctx, id, false); err != nil {
 					r.locked(func() { r.failed = true })

@@ -174,18 +174,25 @@ func (s Store) edit(id string, change func(*Task) error) (task Task, err error) 
 
 // current loads the store for display, brought up to date if it can be written.
 func (s Store) current() (*file, error) {
-	data, err := s.read()
-	if err != nil {
+	var last snapshot
+	if err := s.load(&last); err != nil {
 		return nil, err
 	}
-	f, err := s.parse(data)
-	if err != nil {
-		return nil, err
-	}
-	if settled, _, err := s.settle(f); err == nil {
+	if settled, _, err := s.settle(last.file); err == nil {
 		return settled, nil
 	}
-	return f, nil
+	return last.file, nil
+}
+
+// load reads the store into last, and parses it only if it has changed.
+func (s Store) load(last *snapshot) error {
+	data, err := s.read()
+	if err != nil || last.file != nil && bytes.Equal(data, last.data) {
+		return err
+	}
+	last.data = data
+	last.file, err = s.parse(data)
+	return err
 }
 
 // settle records the runs whose runner died and mends next runs that cannot

@@ -112,9 +112,8 @@ func newID(now time.Time) string {
 }
 
 func validID(id string) bool {
-	return id != "" && len(id) <= 128 && id[0] != '_' && id[0] != '-' && !strings.ContainsFunc(id, func(r rune) bool {
-		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && r != '_' && r != '-'
-	})
+	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
+	return id != "" && len(id) <= 128 && id[0] != '_' && id[0] != '-' && strings.Trim(id, allowed) == ""
 }
 
 // FileStart opens the text of a file that is attached to a prompt.

@@ -21,9 +21,9 @@ type report struct {
 	} `json:"steps"`
 }
 
-// judge returns what is wrong with a run that had no error. Somebody at a
+// assess returns what is wrong with a run that had no error. Somebody at a
 // terminal would see that it stopped early or did nothing; a task must say so.
-func (r report) judge(id string) (warning string, err error) {
+func (r report) assess(id string) (warning string, err error) {
 	switch {
 	case r.Limit == agent.StepLimit:
 		return "", fmt.Errorf("stopped at its step limit before it was done; 'jaigent schedule edit %s --max-steps N' raises it", id)

@@ -39,7 +39,7 @@ func Run(ctx context.Context, task schedule.Task, environ []string, lock *os.Fil
 	result := schedule.Result{Answer: report.Answer, Cost: report.Cost, Log: strings.TrimSpace(stderr)}
 	switch {
 	case report.OK && err == nil:
-		result.Warning, result.Err = report.judge(task.ID)
+		result.Warning, result.Err = report.assess(task.ID)
 	case report.Error != "":
 		result.Err = errors.New(report.Error)
 		result.Log = strings.TrimSpace(strings.TrimSuffix(result.Log, "jaigent: "+report.Error))

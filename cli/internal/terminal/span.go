@@ -33,16 +33,16 @@ type Span struct {
 
 // Paint returns text with a look.
 func (s Style) Paint(look Look, text string) string {
+	if !s.color || look == 0 || text == "" {
+		return text
+	}
 	var codes []string
 	for i, code := range lookCodes {
 		if look&(1<<i) != 0 {
 			codes = append(codes, code)
 		}
 	}
-	if len(codes) == 0 {
-		return text
-	}
-	return s.paint(strings.Join(codes, ";"), text)
+	return "\x1b[" + strings.Join(codes, ";") + "m" + text + "\x1b[0m"
 }
 
 // Wrap breaks spans into rows of at most width columns, at spaces where it can.

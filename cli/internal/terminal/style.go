@@ -15,23 +15,16 @@ func NewStyle(file *os.File, noColor bool) Style {
 func (s Style) Plain() bool { return !s.color }
 
 // Bold marks a heading or a name.
-func (s Style) Bold(text string) string { return s.paint("1", text) }
+func (s Style) Bold(text string) string { return s.Paint(Bold, text) }
 
 // Dim marks an aside.
-func (s Style) Dim(text string) string { return s.paint("2", text) }
+func (s Style) Dim(text string) string { return s.Paint(Dim, text) }
 
 // Red marks a failure or a removed line.
-func (s Style) Red(text string) string { return s.paint("31", text) }
+func (s Style) Red(text string) string { return s.Paint(Red, text) }
 
 // Green marks a success or an added line.
-func (s Style) Green(text string) string { return s.paint("32", text) }
+func (s Style) Green(text string) string { return s.Paint(Green, text) }
 
 // Yellow marks a warning or a question.
-func (s Style) Yellow(text string) string { return s.paint("33", text) }
-
-func (s Style) paint(code, text string) string {
-	if !s.color || text == "" {
-		return text
-	}
-	return "\x1b[" + code + "m" + text + "\x1b[0m"
-}
+func (s Style) Yellow(text string) string { return s.Paint(Yellow, text) }

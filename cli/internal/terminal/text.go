@@ -22,15 +22,15 @@ func Text(text string) string {
 			return r
 		case r < ' ':
 			return '␀' + r
-		case obeyed(r):
+		case isHighControl(r):
 			return unicode.ReplacementChar
 		}
 		return r
 	}, strings.ReplaceAll(text, "\r\n", "\n"))
 }
 
-// obeyed reports whether r, which is past the ASCII controls, is a control too.
-func obeyed(r rune) bool {
+// isHighControl reports whether r is DEL, a C1 control or a mark that reorders text.
+func isHighControl(r rune) bool {
 	return '\u007f' <= r && r <= '\u009f' || '\u202a' <= r && r <= '\u202e' || '\u2066' <= r && r <= '\u2069'
 }
 
@@ -39,7 +39,7 @@ func obeyed(r rune) bool {
 func JSON(text string) string {
 	var out strings.Builder
 	for {
-		i := strings.IndexFunc(text, obeyed)
+		i := strings.IndexFunc(text, isHighControl)
 		if i < 0 {
 			return out.String() + text
 		}

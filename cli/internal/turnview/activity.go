@@ -1,7 +1,6 @@
 package turnview
 
 import (
-	"context"
 	"fmt"
 	"strings"
 	"time"
@@ -22,17 +21,10 @@ type activity struct {
 	since  time.Time
 }
 
-func (v *View) animate(ctx context.Context) {
-	for ticks := time.Tick(drawEvery); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticks:
-			v.mu.Lock()
-			v.print(v.out.Stderr, "")
-			v.mu.Unlock()
-		}
-	}
+func (v *View) redraw() {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.print(v.out.Stderr, "")
 }
 
 func (v *View) waiting(on bool) {

@@ -17,6 +17,7 @@ import (
 	"jaigent/cli/internal/agent"
 	"jaigent/cli/internal/approval"
 	"jaigent/cli/internal/markdown"
+	"jaigent/cli/internal/periodic"
 	"jaigent/cli/internal/price"
 	"jaigent/cli/internal/terminal"
 )
@@ -41,15 +42,9 @@ type View struct {
 // Start returns a view, which shows the model's words as they arrive if
 // streaming is set and standard output is a terminal.
 func Start(out Output, streaming, verbose bool) *View {
-	v := &View{out: out, streaming: streaming && terminal.Is(out.Stdout), verbose: verbose}
-	ctx, cancel := context.WithCancel(context.Background())
-	var animation sync.WaitGroup
+	v := &View{out: out, streaming: streaming && terminal.Is(out.Stdout), verbose: verbose, stop: func() {}}
 	if out.Screen != nil {
-		animation.Go(func() { v.animate(ctx) })
-	}
-	v.stop = func() {
-		cancel()
-		animation.Wait()
+		v.stop = periodic.Start(drawEvery, v.redraw)
 	}
 	return v
 }
@@ -103,7 +98,7 @@ func (v *View) text(delta string) {
 	}
 	if v.reply == nil {
 		v.reply = &markdown.Renderer{Style: v.out.Style(v.out.Stdout)}
-		v.turnTo(v.out.Stdout)
+		v.switchTo(v.out.Stdout)
 	}
 	v.reply.Width = v.out.Width()
 	if lines := v.reply.Add(delta); lines != "" {
@@ -137,7 +132,7 @@ func (v *View) say(look terminal.Look, text string) {
 // does not stop a run.
 func (v *View) print(file *os.File, lines string) {
 	if lines != "" {
-		v.turnTo(file)
+		v.switchTo(file)
 	}
 	if v.out.Screen != nil {
 		_ = v.out.Screen.Advance(file, lines, v.activityRows())
@@ -146,8 +141,8 @@ func (v *View) print(file *os.File, lines string) {
 	}
 }
 
-// turnTo keeps a blank line between the model's words and all else.
-func (v *View) turnTo(file *os.File) {
+// switchTo keeps a blank line between the model's words and all else.
+func (v *View) switchTo(file *os.File) {
 	if v.last != nil && v.last != file {
 		v.blankLine()
 	}
@@ -166,7 +161,7 @@ func (v *View) Asking() (done func()) {
 	defer v.mu.Unlock()
 	v.asking = true
 	v.print(v.out.Stderr, "")
-	v.turnTo(v.out.Stderr)
+	v.switchTo(v.out.Stderr)
 	return func() {
 		v.mu.Lock()
 		defer v.mu.Unlock()
