@@ -56,7 +56,8 @@ func (h Hook) check() error {
 	return nil
 }
 
-// covers also holds for a bad glob, which only Block can have been given.
+// covers reports whether the glob matches name. A bad glob, which only Block
+// accepts, covers every tool.
 func (h *hook) covers(name string) bool {
 	matched, err := doublestar.Match(h.Glob, name)
 	return matched || err != nil

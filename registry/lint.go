@@ -47,7 +47,7 @@ func lintKeyword(keyword string, value any, path string) error {
 		return lintType(value, path)
 	case "required":
 		names, ok := value.([]any)
-		if !ok || slices.ContainsFunc(names, func(name any) bool { _, text := name.(string); return !text }) {
+		if !ok || len(stringsOf(names)) != len(names) {
 			return fmt.Errorf(`%s is %v; want a list of names, beside "properties"`, path, value)
 		}
 	case "pattern":

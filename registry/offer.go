@@ -100,7 +100,7 @@ func (o *offer) String() string {
 	return fmt.Sprintf("prompt %q", o.Name)
 }
 
-// toolName has nothing that would let it slip past the glob "*".
+// toolName has only the characters of a tool's name, since the glob "*" matches no slash.
 func (o *offer) toolName() string {
 	name := strings.Map(func(r rune) rune {
 		if validName("_" + string(r)) {

@@ -57,6 +57,7 @@ func (b outliner) follow(ref string) *outline {
 	return b.refs[ref]
 }
 
+// one returns nil for a keyword that is absent.
 func (b outliner) one(node any) *outline {
 	if node == nil {
 		return nil
@@ -190,9 +191,10 @@ func typesOf(node any, root map[string]any, refs map[string]typeSet) typeSet {
 		var union typeSet
 		for _, value := range values {
 			text, _ := jsontext.Marshal(value)
-			if union |= typeOf(text); union&typeFraction != 0 {
-				union |= typeNumber
-			}
+			union |= typeOf(text)
+		}
+		if union&typeFraction != 0 { // 1.0 is also the integer 1
+			union |= typeNumber
 		}
 		types &= union
 	}

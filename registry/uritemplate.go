@@ -41,9 +41,10 @@ func parseURITemplate(text string, parameters json.RawMessage) (*uriTemplate, er
 			return nil, errors.New("the braces of its URI do not pair up")
 		}
 		pattern.WriteString(regexp.QuoteMeta(literal))
-		if text = rest; !opened {
+		if !opened {
 			break
 		}
+		text = rest
 		name := strings.TrimSuffix(strings.TrimPrefix(expression, "+"), "*")
 		t.variables = append(t.variables, uriVariable{name, name != expression})
 		if name != expression {

@@ -76,6 +76,10 @@ class Resource(Content):
         return self.content if isinstance(self.content, str) else f"[resource: {self.uri}, {len(self.content)} bytes]"
 
 
+def part_of(piece: Content | str) -> dict[str, str]:
+    return piece.part() if isinstance(piece, Content) else {"kind": "text", "text": piece}
+
+
 def _base64(data: bytes) -> str:
     import binascii
 

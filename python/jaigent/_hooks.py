@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import sys
-from _thread import get_ident
 
 from jaigent._context import Context
-from jaigent._tool import markable, marked_while_loading
+from jaigent._tool import markable, note_marked
 from jaigent.errors import ToolError
 
 TYPE_CHECKING = False
@@ -105,8 +104,7 @@ def _decorator(mark: Mark) -> Callable[[Any], Any]:
         if type(function).__name__ != "function" or function.__module__ != module:
             function = markable(function)  # a mark on a library's function would outlast a reload
         vars(function)[_MARK] = (mark, *vars(function).get(_MARK, ()))
-        if module.startswith(("jaigent_plugin_", "jaigent_helpers_")):
-            marked_while_loading.get(get_ident(), []).append(function)
+        note_marked(function, module)
         return function
 
     return decorate

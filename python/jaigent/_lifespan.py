@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import inspect
 import sys
-from _thread import get_ident
 
-from jaigent._tool import marked_while_loading
+from jaigent._tool import note_marked
 from jaigent.errors import ToolError
 
 TYPE_CHECKING = False
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     Function = TypeVar("Function", bound=Callable[..., Any])
 
 _MARK = "__jaigent_lifespan__"
-_GENERATOR_FLAGS = 0x20 | 0x200  # of the code of a generator and of an async one
 
 
 def lifespan(function: Function, /) -> Function:
@@ -27,27 +26,18 @@ def lifespan(function: Function, /) -> Function:
     `ctx.state`, and the rest runs at reload and exit. The function itself is
     returned, unchanged.
     """
-    inner: Any = function
-    while hasattr(inner, "__wrapped__"):  # as under asynccontextmanager
-        inner = inner.__wrapped__
+    inner = inspect.unwrap(function)  # it may be under asynccontextmanager
     code = getattr(inner, "__code__", None)
-    if code is None or not code.co_flags & _GENERATOR_FLAGS:
+    if code is None or not code.co_flags & (inspect.CO_GENERATOR | inspect.CO_ASYNC_GENERATOR):
         raise ToolError("@lifespan goes on a function with one yield: open before it, and close after it")
     if code.co_argcount - len(inner.__defaults__ or ()) > 1:
         raise ToolError(f"the lifespan {code.co_name}() takes too many parameters; want none, or the settings")
     setattr(function, _MARK, True)
-    if str(sys._getframe(1).f_globals.get("__name__")).startswith(("jaigent_plugin_", "jaigent_helpers_")):
-        marked_while_loading.get(get_ident(), []).append(function)
+    note_marked(function, sys._getframe(1).f_globals.get("__name__"))
     return function
 
 
 def collect(values: Iterable[Any]) -> list[Callable[..., Any]]:
     """Return the lifespans among values. Of one that has been wrapped, the last form counts."""
-    found = {}
-    for value in values:
-        if type(value).__name__ == "function" and getattr(value, _MARK, False):
-            inner = value
-            while hasattr(inner, "__wrapped__"):
-                inner = inner.__wrapped__
-            found[inner] = value
-    return list(found.values())
+    lifespans = [value for value in values if type(value).__name__ == "function" and getattr(value, _MARK, False)]
+    return list({inspect.unwrap(function): function for function in lifespans}.values())

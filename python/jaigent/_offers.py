@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import sys
-from _thread import get_ident
 
-from jaigent._content import Content, Resource
+from jaigent._content import Content, Resource, part_of
 from jaigent._json import dumps
 from jaigent._results import plain
-from jaigent._tool import Tool, markable, marked_while_loading
+from jaigent._tool import Tool, markable, note_marked
 from jaigent._typed.parameters import locals_of, name_of, receiver_of
 from jaigent._typed.whole import WholeSignature
 from jaigent.errors import ToolError
@@ -31,12 +30,14 @@ class Offer(WholeSignature):
     kind = ""
     uri = mime_type = ""
 
-    def listed(self, name: str, description: str, taken: Iterable[str], **options: Any) -> Tool:
+    def listed(
+        self, description: str, taken: Iterable[str], uri: str = "", mime_type: str = "", **options: Any
+    ) -> Tool:
         """Return it under a key that no tool can have, and that is not among taken."""
-        stem = self.kind + "." + "".join(c if c.isalnum() else "_" for c in name)
+        self.uri, self.mime_type = uri, mime_type
+        stem = self.kind + "." + "".join(c if c.isalnum() else "_" for c in self.name)
         count = sum(key.partition("#")[0] == stem for key in taken)
-        offer = {"kind": self.kind, "name": name, "uri": self.uri, "mime_type": self.mime_type}
-        self.declared = {"whole": True, "offer": offer}
+        self.offer = {"kind": self.kind, "name": self.name, "uri": uri, "mime_type": mime_type}
         return self.as_tool(f"{stem}#{count}" if count else stem, description, read_only=True, **options)
 
 
@@ -76,40 +77,36 @@ class PromptOffer(Offer):
         return (item.get("role"), item.get("content")) if isinstance(item, dict) else ("user", item)
 
 
-def part_of(content: Content | str) -> dict[str, str]:
-    return content.part() if isinstance(content, Content) else {"kind": "text", "text": content}
-
-
 class Mark:
-    """What a decorator was told. The hints are read later, when all names exist."""
+    """What one use of a decorator was told. The hints are read later, when all names exist."""
 
-    def __init__(self, kind: type[Offer], uri: str, mime_type: str | None, **options: Any) -> None:
-        caller = sys._getframe(2)
-        self._in_plugin = str(caller.f_globals.get("__name__")).startswith(("jaigent_plugin_", "jaigent_helpers_"))
-        self._scope = locals_of(caller)
-        self._kind, self._uri, self._mime_type, self._options = kind, uri, mime_type, options
-
-    def __call__(self, function: Any) -> Any:
-        kind = self._kind.kind
-        if not callable(function) or isinstance(function, type):
-            raise ToolError(f'@{kind} goes on a function, not on {function!r:.40}; to name one, write name="..."')
-        if receiver_of(function):
-            raise ToolError(f"@{kind} cannot go on the method {name_of(function)}; apply it to the bound method")
-        if hasattr(function, "__self__") or not hasattr(function, "__dict__"):
-            function = markable(function)
-        own = object.__new__(Mark)  # one decorator may be put on several functions
-        vars(own).update(vars(self))
-        vars(function)[_MARK] = (*vars(function).get(_MARK, ()), own)
-        if self._in_plugin:
-            marked_while_loading.get(get_ident(), []).append(function)
-        return function
+    def __init__(self, kind: type[Offer], scope: dict[str, Any], options: dict[str, Any]) -> None:
+        self._kind = kind
+        self._scope = scope
+        self._options = options
 
     def build(self, function: Callable[..., Any], taken: Iterable[str]) -> Tool:
         options = dict(self._options)
-        name = options.pop("name") or name_of(function)
-        offer = self._kind(name, function, self._scope)
-        offer.uri, offer.mime_type = self._uri, self._mime_type or ""
-        return offer.listed(name, options.pop("description") or offer.description, taken, **options)
+        offer = self._kind(options.pop("name") or name_of(function), function, self._scope)
+        return offer.listed(options.pop("description") or offer.description, taken, **options)
+
+
+def _decorator(kind: type[Offer], **options: Any) -> Callable[[Any], Any]:
+    caller = sys._getframe(2)
+    module, scope = caller.f_globals.get("__name__"), locals_of(caller)
+
+    def decorate(function: Any) -> Any:
+        if not callable(function) or isinstance(function, type):
+            raise ToolError(f'@{kind.kind} goes on a function, not on {function!r:.40}; to name one, write name="..."')
+        if receiver_of(function):
+            raise ToolError(f"@{kind.kind} cannot go on the method {name_of(function)}; apply it to the bound method")
+        if hasattr(function, "__self__") or not hasattr(function, "__dict__"):
+            function = markable(function)
+        vars(function)[_MARK] = (*vars(function).get(_MARK, ()), Mark(kind, scope, options))
+        note_marked(function, module)
+        return function
+
+    return decorate
 
 
 def resource(
@@ -129,7 +126,8 @@ def resource(
     """
     if not isinstance(uri, str):
         raise ToolError('@resource needs a URI, as in @resource("notes://today")')
-    return Mark(ResourceOffer, uri, mime_type, name=name, title=title, description=description, concurrent=concurrent)
+    options = {"name": name, "title": title, "description": description, "concurrent": concurrent}
+    return _decorator(ResourceOffer, uri=uri, mime_type=mime_type or "", **options)
 
 
 if TYPE_CHECKING:
@@ -161,7 +159,7 @@ def prompt(
     It returns one message or a list. A message is text, an Image, Audio or
     Resource, or {"role": "assistant", "content": ...} with one of those.
     """
-    mark = Mark(PromptOffer, "", None, name=name, title=title, description=description, concurrent=concurrent)
+    mark = _decorator(PromptOffer, name=name, title=title, description=description, concurrent=concurrent)
     return mark if function is None else mark(function)
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from _thread import get_ident
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -12,6 +14,12 @@ _COROUTINE = 0x80  # a flag of a code object
 
 #: For each thread that is loading a plugin, the functions that our decorators have marked.
 marked_while_loading: dict[int, list[Callable[..., Any]]] = {}
+
+
+def note_marked(function: Callable[..., Any], module: object) -> None:
+    """Tell the plugin being loaded of a function marked in the named module. A library's must be imported by name."""
+    if str(module).startswith(("jaigent_plugin_", "jaigent_helpers_")):
+        marked_while_loading.get(get_ident(), []).append(function)
 
 
 def markable(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -51,7 +51,8 @@ func embedded(text, promptPath string) []mcp.Content {
 		if !ok {
 			continue
 		}
-		seen, room = append(seen, name), room-len(data)
+		seen = append(seen, name)
+		room -= len(data)
 		if strings.HasPrefix(mimeType, "image/") {
 			content = append(content, &mcp.ImageContent{Data: data, MIMEType: mimeType})
 			continue

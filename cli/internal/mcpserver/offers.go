@@ -1,6 +1,7 @@
 package mcpserver
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -58,7 +59,7 @@ func promptArguments(prompt registry.Offer) (arguments []*mcp.PromptArgument) {
 		Required   []string
 	}
 	_ = json.Unmarshal(prompt.Parameters, &schema) // the registry has checked it
-	properties := json.NewDecoder(strings.NewReader(string(schema.Properties)))
+	properties := json.NewDecoder(bytes.NewReader(schema.Properties))
 	for _, err := properties.Token(); err == nil && properties.More(); {
 		key, _ := properties.Token()
 		name, _ := key.(string)

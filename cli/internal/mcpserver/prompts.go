@@ -154,11 +154,12 @@ func (p Prompt) content(tools *registry.Registry, words []string, rest string) (
 // findPrompt takes a full name, or a bare one that only one prompt has.
 func findPrompt(prompts []Prompt, name string) (Prompt, error) {
 	var bare []Prompt
-	names := make([]string, len(prompts))
-	for i, p := range prompts {
-		if names[i] = p.fullName(); names[i] == name {
+	var names []string
+	for _, p := range prompts {
+		if p.fullName() == name {
 			return p, nil
 		}
+		names = append(names, p.fullName())
 		if p.Name == name {
 			bare = append(bare, p)
 		}

@@ -39,13 +39,13 @@ func (h *httpSessions) add(session *mcp.ServerSession) {
 	}
 	s := &httpSession{ServerSession: session}
 	h.byID[id] = s
-	h.rest(s)
+	h.markIdle(s)
 	go func() {
 		_ = session.Wait() // however it ended
 		h.mu.Lock()
 		defer h.mu.Unlock()
 		delete(h.byID, id)
-		h.wake(s)
+		h.unmarkIdle(s)
 	}()
 }
 
@@ -58,28 +58,28 @@ func (h *httpSessions) hold(id string) (release func()) {
 		return func() {}
 	}
 	s.open++
-	h.wake(s)
+	h.unmarkIdle(s)
 	return func() {
 		h.mu.Lock()
 		defer h.mu.Unlock()
-		if s.open--; s.open == 0 && h.byID[id] == s {
-			h.rest(s)
+		s.open--
+		if s.open == 0 && h.byID[id] == s {
+			h.markIdle(s)
 		}
 	}
 }
 
-// rest counts s as idle. The caller holds mu.
-func (h *httpSessions) rest(s *httpSession) {
-	if h.idle = append(h.idle, s); len(h.idle) > maxIdleSessions {
+// markIdle counts s as idle. The caller holds mu.
+func (h *httpSessions) markIdle(s *httpSession) {
+	h.idle = append(h.idle, s)
+	if len(h.idle) > maxIdleSessions {
 		oldest := h.idle[0]
-		h.wake(oldest)
-		go oldest.Close() // which waits for any call that its client walked away from
+		h.unmarkIdle(oldest)
+		go oldest.Close() // which waits for any call that is still running
 	}
 }
 
-// wake stops counting s as idle. The caller holds mu.
-func (h *httpSessions) wake(s *httpSession) {
-	if i := slices.Index(h.idle, s); i >= 0 {
-		h.idle = slices.Delete(h.idle, i, i+1)
-	}
+// unmarkIdle stops counting s as idle. The caller holds mu.
+func (h *httpSessions) unmarkIdle(s *httpSession) {
+	h.idle = slices.DeleteFunc(h.idle, func(other *httpSession) bool { return other == s })
 }

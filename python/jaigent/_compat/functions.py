@@ -9,8 +9,9 @@ import sys
 
 from jaigent._compat.context import CURRENT, Context, refuse_lacking_uses
 from jaigent._compat.records import CONTENT_TYPES, TYPES, FrameworkError, Media, Record, ToolResult, as_content
+from jaigent._content import Content, part_of
 from jaigent._json import dumps
-from jaigent._offers import PromptOffer, ResourceOffer, part_of
+from jaigent._offers import PromptOffer, ResourceOffer
 from jaigent._results import describe, plain
 from jaigent._typed.core import CHECKED_HERE, MISSING, RESULT_FLOAT, Unsupported
 from jaigent._typed.hints import HintCompiler
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-    from jaigent._content import Content
     from jaigent._typed.parameters import Parameter
     from jaigent._typed.whole import Whole
 

@@ -127,12 +127,8 @@ def _remedy(source: Source, name: str) -> str:
     command = [sys.executable, source.entry]
     with open(source.entry, "rb") as file:
         if re.search(rb"(?m)^# *dependencies *=", file.read()):
-            command = [
-                "uv",
-                "run",
-                "--script",
-                source.entry,
-            ]  # jaigent removes the environment of a plugin that is gone
+            # jaigent removes the environment of a plugin that is gone.
+            command = ["uv", "run", "--script", source.entry]
     for starter in reversed(_STARTERS if source.package else ()):
         if os.path.isfile(f"{source.package}/{starter}.py"):
             command = ["env", f"PYTHONPATH={source.folder}", sys.executable, "-m", f"{name}.{starter}"]

@@ -121,18 +121,16 @@ class Session:
                 self._add_offer(PromptFunction(server, key, function, options), description, concurrent=concurrent)
             else:
                 resource = ResourceFunction(server, options["name"], function, options)
-                resource.uri = key
-                resource.mime_type = options.get("mime_type") or "text/plain"
-                self._add_offer(resource, description, concurrent=concurrent)
+                mime_type = options.get("mime_type") or "text/plain"
+                self._add_offer(resource, description, concurrent=concurrent, uri=key, mime_type=mime_type)
         except gaps.Gap:
             raise
         except ToolError as error:
             raise gaps.refusal(str(error)) from None
 
-    def _add_offer(self, offer: ResourceFunction | PromptFunction, description: str, *, concurrent: bool) -> None:
+    def _add_offer(self, offer: ResourceFunction | PromptFunction, description: str, **options: Any) -> None:
         registry = self.plugin.registry
-        title = offer.options.get("title")
-        registry.register(offer.listed(offer.name, description, registry._tools, title=title, concurrent=concurrent))
+        registry.register(offer.listed(description, registry._tools, title=offer.options.get("title"), **options))
 
     def _add_tool(self, function: ToolFunction, description: str, *, concurrent: bool) -> None:
         given = function.options.get("annotations") or {}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from jaigent._content import Content
+from jaigent._content import Content, part_of
 from jaigent._convert.foreign import as_content, figure_of, is_tool_result
 from jaigent._convert.values import Converter
 from jaigent._json import dumps, loads, utf8
@@ -38,8 +38,7 @@ def _parts(items: Iterable[object]) -> tuple[bytes, str]:
     text = "\n".join(map(str, pieces))
     if all(isinstance(piece, str) for piece in pieces):
         return b"text", text
-    parts = [piece.part() if isinstance(piece, Content) else {"kind": "text", "text": piece} for piece in pieces]
-    return b"parts", dumps(convert({"text": text, "parts": parts}))
+    return b"parts", dumps(convert({"text": text, "parts": [part_of(piece) for piece in pieces]}))
 
 
 def _tool_result(result: Any) -> tuple[bytes, str]:

@@ -41,8 +41,8 @@ class Loader(SourceFileLoader):
         try:
             exec(code, vars(module))
         finally:
-            for notice in after_module:
-                notice(self.jaigent_source)
+            for callback in after_module:
+                callback(self.jaigent_source)
 
     def get_code(self, fullname: str) -> CodeType:
         if report := known[self.jaigent_source.owner].before_reading:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from jaigent._hooks import ToolCall, ToolResult, collect
+from jaigent._hooks import ToolCall, ToolResult
 from jaigent._host.proxy import CONCURRENT_VALUES, is_concurrent_value, placement, starts_async
 from jaigent._host.requests import ask
 from jaigent._json import loads
@@ -11,7 +11,7 @@ from jaigent.errors import ToolError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Awaitable, Callable, Iterable
+    from collections.abc import Awaitable, Callable
     from typing import Any
 
     from jaigent._context import Context
@@ -26,18 +26,9 @@ class Hooks:
 
     def __init__(self, executor: Executor) -> None:
         self._executor = executor
-        self._marks: set[Mark] = set()
         self.by_key: dict[str, Callable[..., Any]] = {}
 
-    def take(self, values: Iterable[Any]) -> None:
-        """Register those hooks among values that are new."""
-        for mark, function in collect(values).items():
-            if mark not in self._marks:
-                self._marks.add(mark)
-                self._executor.source.subject = function
-                self._register(mark, function)
-
-    def _register(self, mark: Mark, function: Callable[..., Any]) -> None:
+    def register(self, mark: Mark, function: Callable[..., Any]) -> None:
         name = "_".join(str(getattr(function, "__name__", "hook")).split())
         concurrent = starts_async(function) if mark.concurrent is None else mark.concurrent
         if not is_concurrent_value(concurrent):
@@ -55,7 +46,7 @@ class Hooks:
         try:
             value = self.by_key[key](call, ToolResult(**result)) if result else self.by_key[key](call)
         except ToolError as error:
-            return _refusal(error)
+            return {"refusal": describe(error)}
         if hasattr(type(value), "__await__"):
             return _await_answer(value, after=bool(result))
         return _answer(value, after=bool(result))
@@ -65,12 +56,8 @@ async def _await_answer(awaitable: Awaitable[object], *, after: bool) -> Answer:
     try:
         value = await awaitable
     except ToolError as error:
-        return _refusal(error)
+        return {"refusal": describe(error)}
     return _answer(value, after=after)
-
-
-def _refusal(error: ToolError) -> Answer:
-    return {"refusal": describe(error)}
 
 
 def _answer(value: object, *, after: bool) -> Answer:

@@ -7,9 +7,7 @@ from _frozen_importlib import module_from_spec
 from _thread import allocate_lock, get_ident
 
 from jaigent._host import finder, streams
-from jaigent._host.source import PLUGINS as PLUGINS
-from jaigent._host.source import Source as Source
-from jaigent._host.source import alive, known
+from jaigent._host.source import PLUGINS, Source, alive, known
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -52,7 +50,7 @@ def execute(module: ModuleType) -> None:
     if has_modules or finder.after_module or any(word in text for word in _PATH_WORDS):
         from jaigent._host import names
 
-        names.admit(source)
+        names.prepare_for(source)
     if source.roots:
         from jaigent._host import paths
 
@@ -79,7 +77,7 @@ def remove(owner: str) -> dict[str, ModuleType]:
     if finder.after_module:  # names.py is in use
         from jaigent._host import names
 
-        names.take_stock(known[owner])
+        names.update_own_modules(known[owner])
     return {name: module for name in list(finder.modules.get(owner, ())) if (module := sys.modules.pop(name, None))}
 
 
@@ -108,7 +106,7 @@ def _fall_back(source: Source) -> None:
         leftovers.put_back(earlier[-1])
 
 
-def prepare_reload(owner: str) -> None:
+def prepare_reload() -> None:
     """Let imports see the files that have appeared since a folder was last listed."""
     for path, path_finder in list(sys.path_importer_cache.items()):
         if path_finder is None:

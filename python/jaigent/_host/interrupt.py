@@ -67,18 +67,18 @@ def _stop(call: Call, stack: list[FrameType]) -> tuple[list[FrameType], bool]:
         _throw(call, stack, age)
     if call.loop_answered and not loop.is_closed():
         call.loop_answered = False
-        insist = age >= (_TURN_CLEANUP if call.op in (b"turn", b"load", b"enter") else _CONCURRENT_CLEANUP)
-        loop.call_soon_threadsafe(_cancel_task, call, first, insist)
+        force = age >= (_TURN_CLEANUP if call.op in (b"turn", b"load", b"enter") else _CONCURRENT_CLEANUP)
+        loop.call_soon_threadsafe(_cancel_task, call, first, force)
     return (stack if executing else list(_awaiting(task.get_coro()))[::-1]), blocking
 
 
-def _cancel_task(call: Call, first: bool, insist: bool) -> None:
+def _cancel_task(call: Call, first: bool, force: bool) -> None:
     import asyncio
 
     from jaigent._host.loop import owner_of
 
     call.loop_answered = True
-    if call.task and insist:
+    if call.task and force:
         call.after_throw = _repair
         for task in asyncio.all_tasks():
             if owner_of(task) is call:

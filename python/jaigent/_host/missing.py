@@ -61,8 +61,9 @@ def satisfies(version: tuple[int, ...], specifiers: str) -> bool:
         padded = wanted + (0,) * (len(version) - len(wanted))
         equal = version[: len(wanted)] == wanted if specifier[3] == ".*" else version == padded
         compatible = version >= padded and version[: len(wanted) - 1] == wanted[:-1]
-        outcomes = {"==": equal, "!=": not equal, "~=": compatible, "<": version < padded, ">": version > padded}
-        if not (outcomes | {"<=": version <= padded, ">=": version >= padded})[operator]:
+        outcomes = {"==": equal, "!=": not equal, "~=": compatible}
+        outcomes |= {"<": version < padded, ">": version > padded, "<=": version <= padded, ">=": version >= padded}
+        if not outcomes[operator]:
             return False
     return True
 

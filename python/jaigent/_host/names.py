@@ -33,7 +33,7 @@ _holders: dict[str, tuple[str, str]] = {}
 _shadowed: set[tuple[str, str]] = set()
 
 
-def admit(source: Source) -> None:
+def prepare_for(source: Source) -> None:
     """Get ready for a plugin that is about to be imported."""
     note_path(None)
     source.found_on_path = outside_folders()
@@ -80,7 +80,7 @@ def _patch_importlib(importlib: ModuleType) -> None:
     original = importlib.import_module
 
     def import_module(name: str, package: str | None = None) -> Any:
-        if source := _asker(sys._getframe().f_back):
+        if source := _importing_plugin(sys._getframe().f_back):
             note_path(source)
             if name.startswith(".") and isinstance(package, str):
                 package = _translate(source, package)
@@ -91,7 +91,7 @@ def _patch_importlib(importlib: ModuleType) -> None:
     vars(importlib)["import_module"] = import_module
 
 
-def _asker(frame: FrameType | None) -> Source | None:
+def _importing_plugin(frame: FrameType | None) -> Source | None:
     """Return the plugin whose code has led to frame, unless that is through a library's import."""
     while frame:
         if source := source_of(frame.f_globals):
@@ -218,7 +218,7 @@ def _find_top_level(name: str) -> ModuleSpec | None:
     return None
 
 
-def take_stock(source: Source) -> None:
+def update_own_modules(source: Source) -> None:
     """Correct the list of the modules that go with a plugin."""
     own = finder.modules.setdefault(source.owner, set())
     plain = {name for name in own if not name.startswith("jaigent_")}

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 #: Seconds for which a thread's call waits to learn whether its owner is waiting for it.
-_PATIENCE = 5
+_MAX_WAIT = 5
 
 
 def owner() -> Call | None:
@@ -41,7 +41,7 @@ def blocks_on_this_thread(call: Call) -> bool:
     loop_is_free: list[bool] = []
     if task := call.task:
         task.get_loop().call_soon_threadsafe(loop_is_free.append, True)
-    deadline = time.monotonic() + _PATIENCE
+    deadline = time.monotonic() + _MAX_WAIT
     while not (call.waiting or call.ended or loop_is_free):
         if time.monotonic() > deadline:  # it may be polling
             call.waiting += 1

@@ -9,6 +9,7 @@ from _thread import get_ident
 from jaigent._host import importer, link, requests, shutdown
 from jaigent._host.executor import Executor, is_async
 from jaigent._host.proxy import RegistryProxy
+from jaigent._host.source import PLUGINS, Source
 from jaigent._json import loads, utf8
 from jaigent._results import describe
 from jaigent._tool import marked_while_loading
@@ -17,7 +18,7 @@ from jaigent.errors import ToolError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Awaitable, Callable
+    from collections.abc import Awaitable, Callable, Iterator
     from types import ModuleType
     from typing import Any
 
@@ -36,14 +37,14 @@ def run_thread(box: int, load: bytes) -> None:
     try:
         plugin = Plugin(box, loads(load.partition(b"\n")[2]))
         executor = executors[box] = plugin.executor
-        handlers = shutdown.collect_exit_handlers()
+        shutdown.collect_exit_handlers()
         if runner := plugin.source.spec.get("runner"):
             __import__(runner, fromlist=["run"]).run(plugin, load)
         else:
             executor.take_turn(load)
         executor.serve_until(lambda: executor.stop)
         _, number, _, reason = executor.stop.split()
-        shutdown.stop_plugin(executor, plugin.lifespan, handlers)
+        shutdown.stop_plugin(executor, plugin.lifespan, exiting=reason == b"exit")
         shutdown.release(plugin.release, exiting=reason == b"exit")
         answer = b"text %b\n" % number
     except BaseException as error:
@@ -55,7 +56,7 @@ def run_thread(box: int, load: bytes) -> None:
 
 class Plugin:
     def __init__(self, box: int, spec: dict[str, Any]) -> None:
-        self.source = importer.Source(spec)
+        self.source = Source(spec)
         self.late: bool = spec["late"]
         self.settings = Settings.__new__(Settings)  # Go has resolved the workspace already
         for name, value in spec["settings"].items():
@@ -67,7 +68,8 @@ class Plugin:
         self.hooks: Hooks | None = None
         #: All that @tool has marked so far in the load.
         self._marked: list[Callable[..., Any]] = []
-        self._offered: set[object] = set()
+        #: The marks of the hooks, resources and prompts that are registered already.
+        self._taken: set[object] = set()
 
     def work(self, call: Call, arguments: memoryview) -> object:
         if call.op == b"load":
@@ -93,7 +95,7 @@ class Plugin:
     def load(self) -> Awaitable[None] | None:
         """Import the plugin and call register. If that is async, return the rest of the load."""
         if self.late:
-            importer.prepare_reload(self.source.owner)
+            importer.prepare_reload()
         previous = {} if self.module else importer.remove(self.source.owner)
         try:
             registered = self._register(self.module or self.import_module())  # a runner may have imported it
@@ -118,7 +120,7 @@ class Plugin:
             register = None  # a tool that happens to be called register
         if register is None:
             self._take_methods(has_register=False)
-            if self._offers_something():
+            if self.registry._tools or self.hooks:
                 return None
         if not callable(register):
             advice = "a helper's name must start with _"
@@ -127,9 +129,6 @@ class Plugin:
             raise ToolError(f"no register(registry, settings) and no @tool function; {advice}")
         self.source.subject = register
         return register(self.registry, self.settings)
-
-    def _offers_something(self) -> bool:
-        return bool(self.registry._tools or (self.hooks and self.hooks.by_key))
 
     async def _finish_async(self, registered: Awaitable[object], previous: dict[str, ModuleType]) -> None:
         try:
@@ -149,7 +148,7 @@ class Plugin:
     def _undo(self, previous: dict[str, ModuleType]) -> None:
         marked_while_loading.pop(get_ident(), None)
         self.unload()
-        if importer.PLUGINS + self.source.owner not in sys.modules:
+        if PLUGINS + self.source.owner not in sys.modules:
             sys.modules.update(previous)  # the last good version stays in use
 
     def _take_marked(self, module_values: list[Any]) -> None:
@@ -157,31 +156,30 @@ class Plugin:
         marked = marked_while_loading[get_ident()]
         if decorator := sys.modules.get("jaigent._typed.decorator"):
             self._register_all(decorator.collect(module_values, marked))
+        values = [*marked, *module_values]
         if decorator := sys.modules.get("jaigent._lifespan"):
-            for function in decorator.collect([*marked, *module_values]):
+            for function in decorator.collect(values):
                 self.source.subject = function
                 self.set_lifespan(function)
-        if "jaigent._hooks" in sys.modules:
-            self._take_hooks([*marked, *module_values])
-        if decorator := sys.modules.get("jaigent._offers"):
-            self._take_offers(decorator.collect([*marked, *module_values]))
+        for mark, function in self._new_marks("jaigent._hooks", values):
+            from jaigent._host.hooks import Hooks
+
+            self.hooks = self.hooks or Hooks(self.executor)
+            self.hooks.register(mark, function)
+            self.registry._hooked = True
+        for mark, function in self._new_marks("jaigent._offers", values):
+            self.registry.register(mark.build(function, self.registry._tools))  # under a key that no tool can have
         self._marked += marked
         marked.clear()
 
-    def _take_offers(self, marks: dict[Any, Callable[..., Any]]) -> None:
-        """Register the resources and prompts that are new. They are kept with the tools, under keys of their own."""
+    def _new_marks(self, module: str, values: list[Any]) -> Iterator[tuple[Any, Callable[..., Any]]]:
+        """Yield each mark of a module's decorators that is not registered yet, with its function."""
+        marks = sys.modules[module].collect(values) if module in sys.modules else {}
         for mark, function in marks.items():
-            if mark not in self._offered:
-                self._offered.add(mark)
+            if mark not in self._taken:
+                self._taken.add(mark)
                 self.source.subject = function
-                self.registry.register(mark.build(function, self.registry._tools))
-
-    def _take_hooks(self, values: list[Any]) -> None:
-        from jaigent._host.hooks import Hooks
-
-        self.hooks = self.hooks or Hooks(self.executor)
-        self.hooks.take(values)
-        self.registry._hooked = bool(self.hooks.by_key)
+                yield mark, function
 
     def _take_methods(self, *, has_register: bool) -> None:
         marked, self._marked = self._marked, []
@@ -219,6 +217,6 @@ class Plugin:
             importer.remove(self.source.owner)
         self.module = self.lifespan = self.hooks = None
         self._marked = []
-        self._offered.clear()
+        self._taken.clear()
         self.executor.context = Context()
         self.registry._tools = {}

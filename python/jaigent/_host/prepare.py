@@ -103,10 +103,8 @@ def _keep_signals() -> None:
 
     def signal(number: int, handler: object, /) -> object:
         if callable(handler) and number != _signal.SIGWINCH:
-            print(
-                f"jaigent: a plugin's handler for signal {number} is ignored; signals belong to jaigent",
-                file=sys.stderr,
-            )
+            notice = f"a plugin's handler for signal {number} is ignored; signals belong to jaigent"
+            print(f"jaigent: {notice}", file=sys.stderr)
         return _signal.SIG_DFL
 
     vars(_signal).update(signal=signal, set_wakeup_fd=lambda *_, **__: -1)

@@ -67,13 +67,10 @@ class RegistryProxy(ToolRegistry):
         _check(tool)
         if self._tools.get(tool.name) == tool:
             return  # a function that @tool has registered already
-        signature = tool._signature
         request: dict[str, object] = {
             "name": tool.name,
             "description": tool.description,
             "parameters": tool.parameters,
-            "output": signature.output if signature else None,
-            "wrapped": signature.wrapped if signature else False,
             "read_only": tool.read_only,
             "dangerous": bool(tool.dangerous),
             "timeout": tool.timeout,
@@ -81,8 +78,9 @@ class RegistryProxy(ToolRegistry):
             "hints": {hint: getattr(tool, hint) for hint in _HINTS},
             "replace": bool(replace),
         }
-        if signature:
-            request |= signature.declared
+        if signature := tool._signature:
+            request |= {"output": signature.output, "wrapped": signature.wrapped}
+            request |= {"whole": signature.whole, "offer": signature.offer}
         # Kept first: once Go has the tool, a call can come at any moment.
         before = self._tools
         self._tools = before | {tool.name: tool}

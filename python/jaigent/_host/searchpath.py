@@ -14,7 +14,7 @@ folder_of: dict[str, str] = {}
 
 
 def note_path(source: Source | None) -> None:
-    """Put the changes to sys.path since the last time down to a plugin, or to none."""
+    """Record the changes to sys.path since the last call as those of a plugin, or of none."""
     if sys.path == _seen:
         return
     now, before = list(sys.path), list(_seen)

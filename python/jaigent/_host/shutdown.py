@@ -56,13 +56,12 @@ def patch_atexit() -> None:
     vars(atexit).update(register=register, unregister=unregister)
 
 
-def collect_exit_handlers() -> list[Handler]:
-    """Return the list to which this thread's plugin adds its handlers from now on."""
-    handlers = _handlers[get_ident()] = []
-    return handlers
+def collect_exit_handlers() -> None:
+    """Keep the atexit handlers of this thread's plugin apart from now on."""
+    _handlers[get_ident()] = []
 
 
-def stop_plugin(executor: Executor, lifespan: Lifespan | None, handlers: list[Handler]) -> None:
+def stop_plugin(executor: Executor, lifespan: Lifespan | None, *, exiting: bool) -> None:
     """Leave the lifespan, run the exit handlers and end the loop, on the plugin's thread."""
     if executor.pool:
         executor.pool.close()
@@ -72,14 +71,14 @@ def stop_plugin(executor: Executor, lifespan: Lifespan | None, handlers: list[Ha
         _clean_up("cancelled call", executor, wait_for_calls, _UNWIND_TIME)
     if lifespan:
         _clean_up("lifespan", executor, lifespan.leave)
-    _run_handlers(handlers, executor)
+    _run_handlers(_handlers[get_ident()], executor)
     del _handlers[get_ident()]
     if executor.loop:
         from jaigent._host.loop import cancel_tasks
 
         _clean_up("background task", executor, cancel_tasks, _TASK_CLEANUP_TIME)
         executor.close_loop()
-    _clean_up("clean-up", None, importer.retire, executor.source, exiting=executor.stop.split()[-1] == b"exit")
+    _clean_up("clean-up", None, importer.retire, executor.source, exiting=exiting)
 
 
 def _run_handlers(handlers: list[Handler], executor: Executor | None) -> None:
@@ -142,7 +141,8 @@ def finish() -> None:
     processes = _find(subprocess.Popen) if (subprocess := sys.modules.get("subprocess")) else []
     _finalise(files)
     # A compressed file is whole only once it is closed.
-    _each([file for file in files if type(file).__name__ in ("GzipFile", "BZ2File", "LZMAFile")], _close)
+    compressed = [file for file in files if type(file).__name__ in ("GzipFile", "BZ2File", "LZMAFile")]
+    _each(compressed, lambda file: file.close())
     _each(processes, _end_process)
 
 
@@ -157,20 +157,15 @@ def _finalise(files: list[Any]) -> None:
     buffer, archive or shelf on top of it has written its last bytes.
     """
     _each(files, _flush)
-    _each(_take_stopped(), lambda unload: unload())
+    while _stopped:
+        try:
+            _stopped.pop()()
+        except Exception:
+            continue  # another thread may have taken the last one
     # typing's caches would keep the plugins' classes, and through them their modules.
     _each(getattr(sys.modules.get("typing"), "_cleanups", []), lambda clear: clear())
     gc.collect()
     _each(files, _flush)
-
-
-def _take_stopped() -> list[Callable[[], None]]:
-    taken = []
-    try:
-        while True:
-            taken.append(_stopped.pop())
-    except IndexError:
-        return taken
 
 
 def _each(items: list[Any], action: Callable[[Any], object]) -> None:
@@ -184,10 +179,6 @@ def _each(items: list[Any], action: Callable[[Any], object]) -> None:
 def _flush(file: Any) -> None:
     if file.writable():  # flushing a reader would wait for a thread that is reading
         file.flush()
-
-
-def _close(file: Any) -> None:
-    file.close()
 
 
 def _end_process(process: Any) -> None:

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
     from typing import Any
 
-    from jaigent._typed.core import Compiled, Convert, origin_of
+    from jaigent._typed.core import Compiled, Convert
 
 
 def compile_class(compiler: Compiler, hint: Any) -> Compiled | None:

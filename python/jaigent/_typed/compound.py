@@ -23,17 +23,11 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
     from typing import Any
 
-    from jaigent._typed.core import Compiled, Convert, Schema, origin_of
+    from jaigent._typed.core import Compiled, Convert, Schema
 
 _abc = sys.modules["_collections_abc"]
-_ARRAYS: dict[Any, Any] = {
-    list: list,
-    tuple: tuple,
-    set: set,
-    frozenset: frozenset,
-    _abc.Set: set,
-    _abc.MutableSet: set,
-}
+_ARRAYS: dict[Any, Any] = {kind: kind for kind in (list, tuple, set, frozenset)}
+_ARRAYS |= dict.fromkeys((_abc.Set, _abc.MutableSet), set)
 _ARRAYS |= dict.fromkeys((_abc.Sequence, _abc.MutableSequence, _abc.Collection, _abc.Iterable), list)
 _OBJECTS = (dict, _abc.Mapping, _abc.MutableMapping)
 
@@ -171,7 +165,7 @@ def _key(convert: Convert, text: str) -> object:
     try:
         return convert(text)
     except Mismatch as error:
-        refusal = Mismatch(f"bad key: {error}")
+        refusal = Mismatch(f"bad key: {error}", (text,))
     if len(text) > MAX_DIGITS:
         raise refusal
     for read in (int, float, {"true": True, "false": False}.__getitem__):
@@ -190,13 +184,10 @@ def _mapping(compiler: Compiler, build: Any, key: Any, value: Any) -> Compiled:
     if compiler.output and key_schema not in ({}, {"type": "string"}, {"type": "integer"}):
         raise Unsupported("JSON cannot hold these keys")
 
-    def convert_name(name: str) -> object:
-        return _key(convert_key, name)
-
     def convert(given: object) -> object:
         if not isinstance(given, dict):
             raise Mismatch(f"want an object, not {given!r:.40}")
-        return build({convert_at(k, convert_name, k): convert_at(k, convert_value, v) for k, v in given.items()})
+        return build({_key(convert_key, k): convert_at(k, convert_value, v) for k, v in given.items()})
 
     schema: Schema = {"type": "object"}
     if "enum" in key_schema and key_schema.get("type") == "string":

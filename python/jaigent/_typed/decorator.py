@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import sys
-from _thread import get_ident
 
-from jaigent._tool import Tool, markable, marked_while_loading
+from jaigent._tool import Tool, markable, note_marked
 from jaigent._typed.parameters import layers, locals_of, name_of, receiver_of
 from jaigent._typed.signature import Signature
 from jaigent.errors import ToolError
@@ -85,7 +84,7 @@ def tool(
     fields |= {"title": title, "idempotent": idempotent, "destructive": destructive, "open_world": open_world}
     fields |= {"dangerous": dangerous, "timeout": timeout, "concurrent": concurrent}
     caller = sys._getframe(1)
-    in_plugin = str(caller.f_globals.get("__name__")).startswith(("jaigent_plugin_", "jaigent_helpers_"))
+    module = caller.f_globals.get("__name__")
     scope = locals_of(caller)
 
     def mark(function: Any) -> Any:
@@ -96,8 +95,7 @@ def tool(
         if hasattr(function, "__self__") or not hasattr(function, "__dict__") or options_of(function):
             function = markable(function)  # a bound method, an object with slots, or one function as two tools
         vars(function)[_MARK] = Options(fields, scope)
-        if in_plugin:  # a library's is a tool only where a plugin imports it by name
-            marked_while_loading.get(get_ident(), []).append(function)
+        note_marked(function, module)
         return function
 
     return mark if function is None else mark(function)
@@ -164,6 +162,5 @@ def build(function: Callable[..., Any]) -> Tool:
     name = fields.pop("name", None) or name_of(function)
     signature = Signature(name, function, options.scope)
     description = fields.pop("description", None) or signature.description or name.replace("_", " ")
-    options.built = Tool(name, description, signature.parameters, function, **fields)
-    vars(options.built)["_signature"] = signature
+    options.built = signature.as_tool(name, description, **fields)
     return options.built

@@ -25,7 +25,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from jaigent._typed.core import Compiled, origin_of
+    from jaigent._typed.core import Compiled
 
 #: The forms of typing that say something of a field, and nothing of its values.
 _QUALIFIERS = ("Required", "NotRequired", "ReadOnly", "Final")

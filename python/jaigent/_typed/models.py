@@ -12,8 +12,6 @@ from jaigent._typed.constraints import constrain
 from jaigent._typed.core import CHECKED_HERE, MISSING, RESULT_FLOAT, Compiler, Field, Mismatch, Unsupported, loaded
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from jaigent._typed.core import Compiled, Path, Schema
 
 _MAX_PROBLEMS = 10
@@ -47,12 +45,7 @@ def compile_model(compiler: Compiler, hint: Any) -> Compiled:
         compiler.definitions[f"{prefix}.{name}"] = definition
     if compiler.output:
         return schema, adapter.validate_python
-    definitions = compiler.definitions
-
-    def is_optional(path: Path) -> bool:
-        return _is_optional_field(schema, path, definitions)
-
-    return schema | {CHECKED_HERE: True}, lambda value: _validate(adapter, value, is_optional)
+    return schema | {CHECKED_HERE: True}, lambda value: _validate(adapter, value, schema, compiler.definitions)
 
 
 def compile_annotated(compiler: Compiler, hint: Any) -> Compiled:
@@ -85,7 +78,7 @@ def compile_field(compiler: Compiler, hint: Any, default: Any) -> Field:
     return field
 
 
-def _validate(adapter: Any, value: object, is_optional: Callable[[Path], bool]) -> object:
+def _validate(adapter: Any, value: object, schema: Schema, definitions: dict[str, Schema]) -> object:
     """Validate a value. Slips are mended only where pydantic refuses them, so its settings hold."""
     refusal: Mismatch | None = None
     mended: set[Path] = set()
@@ -101,7 +94,7 @@ def _validate(adapter: Any, value: object, is_optional: Callable[[Path], bool]) 
         if refusal is None or not any(path in mended for path, _ in problems):
             refusal = _mismatch(problems)
         holder = json.loads(f"[{text}]")  # a copy, since another branch of a union may want the value
-        mended = {path for path, problem in problems if _mend(holder, path, problem["type"], is_optional)}
+        mended = {path for path, problem in problems if _mend(holder, path, problem["type"], schema, definitions)}
         if not mended:
             raise refusal
         value = holder[0]
@@ -126,7 +119,7 @@ def _mismatch(problems: list[tuple[Path, Any]]) -> Mismatch:
     return error
 
 
-def _mend(holder: list[Any], path: Path, error: str, is_optional: Callable[[Path], bool]) -> bool:
+def _mend(holder: list[Any], path: Path, error: str, schema: Schema, definitions: dict[str, Schema]) -> bool:
     """Drop an optional field that is null or empty, or read JSON that was sent as text. Say whether it did."""
     parent: Any = holder
     *steps, last = (0, *path)
@@ -134,7 +127,8 @@ def _mend(holder: list[Any], path: Path, error: str, is_optional: Callable[[Path
         for step in steps:
             parent = parent[step]
         value = parent[last]
-        if (value is None or (value == "" and error not in _LIMIT_ERRORS)) and is_optional(path):
+        is_empty = value is None or (value == "" and error not in _LIMIT_ERRORS)
+        if is_empty and _is_optional_field(schema, path, definitions):
             del parent[last]
             return True
         if isinstance(value, str) and error not in _STRICT_ERRORS + _LIMIT_ERRORS:

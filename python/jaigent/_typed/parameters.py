@@ -104,7 +104,9 @@ def read(function: Any) -> tuple[list[Parameter], Any]:
     core = next((layer for layer in chain if not _only_wraps(layer)), function)
     if _is_partial(core) and not overridden:  # after update_wrapper, inspect would miss what it has filled
         function = loaded("functools", "partial")(core.func, *core.args, **core.keywords)
-    options: Any = {"annotation_format": _annotationlib().Format.FORWARDREF} if sys.version_info >= (3, 14) else {}
+    options: dict[str, Any] = {}
+    if sys.version_info >= (3, 14):
+        options["annotation_format"] = __import__("annotationlib").Format.FORWARDREF
     signature = inspect.signature(function, **options)
 
     def given(value: object, otherwise: object = MISSING) -> object:
@@ -133,15 +135,12 @@ def _from_code(function: Any, hints: dict[str, Any], *, bound: bool) -> list[Par
     return parameters[1:] if bound and code.co_argcount else parameters
 
 
-def _annotationlib() -> Any:
-    return __import__("annotationlib")
-
-
 def _annotations(function: Any) -> dict[str, Any]:
     try:
         return dict(getattr(function, "__annotations__", {}))
     except NameError:  # evaluated lazily since 3.14; as text, the bad one can be named
-        return dict(_annotationlib().get_annotations(function, format=_annotationlib().Format.STRING))
+        library = __import__("annotationlib")
+        return dict(library.get_annotations(function, format=library.Format.STRING))
 
 
 def locals_of(frame: FrameType) -> dict[str, Any]:

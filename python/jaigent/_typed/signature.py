@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from jaigent._tool import Tool
 from jaigent._typed import docstring
 from jaigent._typed.core import (
     MISSING,
@@ -22,17 +23,20 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-    from jaigent._typed.core import Compiled, origin_of
+    from jaigent._typed.core import Compiled
 
 
 class Signature:
     """What a callable takes and returns. scope has the local names that its hints may use."""
 
+    #: Whether a call gives the whole result; see whole.py.
+    whole = False
+    #: What Go is told of a resource or a prompt.
+    offer: dict[str, str] | None = None
+
     def __init__(self, name: str, function: Callable[..., Any], scope: dict[str, Any]) -> None:
         self.name = name
         self.function = function
-        #: What Go is told of it besides the usual fields of a tool.
-        self.declared: dict[str, object] = {}
         try:
             parameters, returns = read(function)
         except (ValueError, TypeError):
@@ -65,7 +69,22 @@ class Signature:
         self.output, self.wrapped = self.describe_output(scope, returns)
 
     def describe_output(self, scope: dict[str, Any], hint: object) -> tuple[dict[str, Any] | None, bool]:
-        return _output(HintCompiler(scope, output=True), hint)
+        """Return the result's schema, and whether it has the result under "result".
+
+        MCP wants an object. Text, nothing and whatever JSON cannot describe have no schema.
+        """
+        compiler = HintCompiler(scope, output=True)
+        try:
+            if hint is MISSING or compiler.resolve(hint) in (str, None, type(None)):
+                return None, False
+            schema = compiler.compile(hint)[0]
+        except Unsupported:
+            return None, False
+        if not schema.keys() - {"description"} or schema in ({"type": "array"}, {"type": "array", "items": {}}):
+            return None, False  # it may well hold images
+        if schema.get("type") == "object":
+            return compiler.finish(schema), False
+        return compiler.finish({"type": "object", "properties": {"result": schema}, "required": ["result"]}), True
 
     def _add(self, compiler: HintCompiler, parameter: Parameter) -> None:
         hint, default = parameter.hint, parameter.default
@@ -122,20 +141,8 @@ class Signature:
         leading = [values.pop(parameter.name, parameter.default) for parameter in self._positional]
         return self.function(*leading, **values)
 
-
-def _output(compiler: HintCompiler, hint: object) -> tuple[dict[str, Any] | None, bool]:
-    """Return the result's schema, and whether it has the result under "result".
-
-    MCP wants an object. Text, nothing and whatever JSON cannot describe have no schema.
-    """
-    try:
-        if hint is MISSING or compiler.resolve(hint) in (str, None, type(None)):
-            return None, False
-        schema = compiler.compile(hint)[0]
-    except Unsupported:
-        return None, False
-    if not schema.keys() - {"description"} or schema in ({"type": "array"}, {"type": "array", "items": {}}):
-        return None, False  # it may well hold images
-    if schema.get("type") == "object":
-        return compiler.finish(schema), False
-    return compiler.finish({"type": "object", "properties": {"result": schema}, "required": ["result"]}), True
+    def as_tool(self, name: str, description: str, **options: Any) -> Tool:
+        """Return what a registry takes."""
+        tool = Tool(name, description, self.parameters, self.function, **options)
+        vars(tool)["_signature"] = self
+        return tool

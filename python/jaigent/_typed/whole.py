@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from jaigent._tool import Tool
 from jaigent._typed.signature import Signature
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from typing import Any
 
     #: protocol.go describes it, as wholeResult.
@@ -17,9 +15,7 @@ if TYPE_CHECKING:
 class WholeSignature(Signature):
     """A subclass says in finish what the function's value stands for."""
 
-    def __init__(self, name: str, function: Callable[..., Any], scope: dict[str, Any]) -> None:
-        super().__init__(name, function, scope)
-        self.declared = {"whole": True}
+    whole = True
 
     def describe_output(self, scope: dict[str, Any], hint: object) -> tuple[dict[str, Any] | None, bool]:
         return None, False
@@ -46,9 +42,3 @@ class WholeSignature(Signature):
         except Exception as error:
             self.fail(error)
             raise
-
-    def as_tool(self, name: str, description: str, **options: Any) -> Tool:
-        """Return what the registry of a plugin takes."""
-        tool = Tool(name, description, self.parameters, self.function, **options)
-        vars(tool)["_signature"] = self
-        return tool
