@@ -64,13 +64,13 @@ func (a *app) openFrontend(ctx context.Context, settings host.Settings, frontend
 }
 
 // openForShell opens the host for the user's own shell, which needs no approval.
-// It starts no MCP server.
-func (a *app) openForShell(ctx context.Context) (*host.Host, error) {
+// It starts no MCP server. oneTool is as in host.Options.
+func (a *app) openForShell(ctx context.Context, oneTool string) (*host.Host, error) {
 	settings, err := a.settings()
 	if err != nil {
 		return nil, err
 	}
-	return a.openFrontend(ctx, settings, policy.Frontend{Caller: registry.Caller{Name: policy.Shell}})
+	return a.openFrontend(ctx, settings, policy.Frontend{Caller: registry.Caller{Name: policy.Shell}, OneTool: oneTool})
 }
 
 // watchHost reloads h as its files are saved, until ctx ends or stop is called.

@@ -64,11 +64,7 @@ func (a *app) pluginsListCommand() *cobra.Command {
 // loadPlugins says what becomes of each plugin. It shows only the remarks that
 // are about no single one, since the caller shows each plugin's error.
 func (a *app) loadPlugins(cmd *cobra.Command, settings host.Settings, opts host.Options) ([]listedPlugin, error) {
-	opts.Notify = func(message string) {
-		if strings.HasPrefix(message, ".venv") || strings.HasPrefix(message, "cannot list") {
-			a.notify(message)
-		}
-	}
+	opts.OnNotice = a.notifyOther
 	h, err := a.open(cmd.Context(), settings, opts)
 	if err != nil {
 		return nil, err

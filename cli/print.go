@@ -14,6 +14,13 @@ import (
 // notify shows the user one line on standard error.
 func (a *app) notify(message string) { fmt.Fprintln(a.stderr, terminal.Line(message)) }
 
+// notifyOther is for a command that shows each plugin's or server's status itself.
+func (a *app) notifyOther(notice host.Notice) {
+	if notice.Kind == host.NoticeOther {
+		a.notify(notice.Text)
+	}
+}
+
 // style returns the colours to use on file: none, unless it is a terminal.
 func (a *app) style(file *os.File) terminal.Style {
 	return terminal.NewStyle(file, a.flags.noColor)

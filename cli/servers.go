@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -57,12 +56,7 @@ func (a *app) serversListCommand() *cobra.Command {
 func (a *app) tryServers(ctx context.Context, settings host.Settings, chosen func(host.Server) bool) ([]host.Server, error) {
 	settings.PluginsEnabled, settings.AuditFile = false, ""
 	settings.Tools, settings.Allow, settings.Deny = nil, nil, nil
-	notify := func(message string) {
-		if !strings.Contains(message, "skipped") && strings.Contains(message, "server ") { // the caller shows each server's error
-			a.notify(message)
-		}
-	}
-	h, err := a.open(ctx, settings, host.Options{Servers: chosen, Notify: notify})
+	h, err := a.open(ctx, settings, host.Options{Servers: chosen, OnNotice: a.notifyOther})
 	if err != nil {
 		return nil, err
 	}

@@ -35,7 +35,7 @@ func (a *app) toolsListCommand() *cobra.Command {
 		Args:        takes(),
 		Annotations: ignoresDryRun,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			h, err := a.openForShell(cmd.Context())
+			h, err := a.openForShell(cmd.Context(), "")
 			if err != nil {
 				return err
 			}
@@ -118,7 +118,7 @@ func (a *app) callTool(cmd *cobra.Command, name string, pairs []string, argsJSON
 	}
 	cmd.SetContext(a.withDebugger(cmd.Context()))
 
-	h, err := a.openForShell(cmd.Context())
+	h, err := a.openForShell(cmd.Context(), name)
 	if err != nil {
 		return err
 	}

@@ -24,6 +24,7 @@ import (
 	"jaigent/host/internal/gittool"
 	"jaigent/host/internal/mcpclient"
 	"jaigent/host/internal/plugin"
+	"jaigent/host/x/rule"
 	"jaigent/host/x/undo"
 	"jaigent/registry"
 )
@@ -52,6 +53,12 @@ type Options struct {
 	// Notify receives one-line remarks for the user, such as a skipped plugin.
 	// They can quote a plugin's text. It may be called from any goroutine.
 	Notify func(message string)
+	// OnNotice, when set, receives them in place of Notify, each with its kind.
+	OnNotice func(Notice)
+	// OneTool, when set, names the only tool that the program will call. Plugins
+	// that have not changed, and that the call cannot depend on, are then loaded
+	// only if a nested call needs them. Until then the host does not list them.
+	OneTool string
 	// Logger receives diagnostics.
 	Logger hclog.Logger
 	// Check, when set, loads the plugins in order to diagnose them: in a child
@@ -82,9 +89,7 @@ type Host struct {
 // are a ConfigError for a bad rule or audit file, and that ctx ended. If it ends
 // later, Close hurries.
 func Open(ctx context.Context, settings Settings, opts Options) (*Host, error) {
-	if opts.Notify == nil {
-		opts.Notify = func(string) {}
-	}
+	notify := opts.notifier(NoticeOther)
 	if opts.Logger == nil {
 		opts.Logger = hclog.NewNullLogger()
 	}
@@ -93,9 +98,9 @@ func Open(ctx context.Context, settings Settings, opts Options) (*Host, error) {
 		return nil, &ConfigError{Err: err}
 	}
 	h := &Host{settings: settings, opts: opts, fixed: slices.Concat(fileTools(settings), webTools(settings), gitTools(settings, opts.Served))}
-	library := OpenLibrary(settings).WithNotify(opts.Notify)
+	library := OpenLibrary(settings).WithNotify(notify)
 	h.library.Store(library)
-	h.fixed = undo.Store{Home: settings.Home, Workspace: settings.Workspace}.Record(ctx, h.fixed, opts.Notify)
+	h.fixed = undo.Store{Home: settings.Home, Workspace: settings.Workspace}.Record(ctx, h.fixed, notify)
 	assembled.Builtins, assembled.Reserved = slices.Concat(h.fixed, library.tools()), optionalTools()
 	assembled.Yielding = gittool.Names()
 	assembled.Provide = h.serverProvider(ctx)
@@ -106,7 +111,7 @@ func Open(ctx context.Context, settings Settings, opts Options) (*Host, error) {
 		h.plugins.Close(ctx) // first, since a plugin may call a server on its way out
 		h.servers.Close()
 	})
-	if err := h.plugins.Load(ctx, false); err != nil {
+	if err := h.loadPlugins(ctx); err != nil {
 		h.close()
 		return nil, err
 	}
@@ -115,11 +120,29 @@ func Open(ctx context.Context, settings Settings, opts Options) (*Host, error) {
 	return h, nil
 }
 
-// noticeUnmatched tells the user, once, of each rule that applies to no tool.
+func (h *Host) loadPlugins(ctx context.Context) error {
+	if h.opts.OneTool == "" || h.settings.LoadAllPlugins {
+		return h.plugins.Load(ctx, false)
+	}
+	if err := h.plugins.LoadFor(ctx, h.opts.OneTool); err != nil || len(h.unmatched()) == 0 {
+		return err
+	}
+	return h.plugins.LoadDeferred(ctx, "") // so that no notice is wrong
+}
+
+// unmatched words a notice for each rule that applies to no tool.
+func (h *Host) unmatched() []string {
+	tools := slices.Concat(h.registry.Tools(), h.registry.Hidden(), h.registry.OfferTools())
+	return h.settings.policy().unmatched(tools, func(item string) bool {
+		return h.awaitsServer(item) || slices.ContainsFunc(h.plugins.DeferredTools(), rule.Selection{item}.Selects)
+	})
+}
+
+// noticeUnmatched tells the user of each such rule, once.
 func (h *Host) noticeUnmatched() {
-	for _, notice := range h.settings.policy().unmatched(slices.Concat(h.registry.Tools(), h.registry.Hidden(), h.registry.OfferTools()), h.awaitsServer) {
+	for _, notice := range h.unmatched() {
 		if _, again := h.noticed.LoadOrStore(notice, true); !again {
-			h.opts.Notify(notice)
+			h.opts.notifier(NoticeRule)(notice)
 		}
 	}
 }

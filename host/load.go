@@ -71,6 +71,7 @@ func LoadSettings(flags map[string]string, environ []string) (Settings, error) {
 
 		PluginsEnabled: on("plugins_enabled"),
 		IsolatePlugins: on("isolate_plugins"),
+		LoadAllPlugins: on("load_all_plugins"),
 		Sandbox:        on("sandbox"),
 		LandlockLevel:  conf.Get[int](c, "landlock_level"),
 		Python:         c.Expand(text("python")),

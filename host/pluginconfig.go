@@ -26,7 +26,7 @@ func pluginConfig(s Settings, opts Options) plugin.Config {
 		Python: s.Python, Environ: s.publicEnviron(), IsSecret: conf.IsKeyVariable, Settings: pluginSettings(s),
 		ValuesFile: filepath.Join(s.Home, "plugin-values.json"), Protected: func() plugin.Protected { return protectedPlaces(s) },
 		Sandbox: s.Sandbox, ReadOnly: opts.ReadOnly, LandlockLevel: s.LandlockLevel,
-		Notify: opts.Notify, Logger: opts.Logger,
+		Notify: opts.notifier(NoticeOther), NotifyStatus: opts.notifier(NoticeStatus), Logger: opts.Logger,
 	}
 	if project := s.ProjectDir(); project != "" {
 		cfg.ProjectDir = filepath.Join(project, "plugins")

@@ -58,7 +58,7 @@ func registryOptions(s Settings, opts Options) (registry.Options, error) {
 		assembled.Check = p.check
 	}
 	if s.AuditFile != "" {
-		record, err := audit.Interceptor(s.AuditFile, opts.Notify)
+		record, err := audit.Interceptor(s.AuditFile, opts.notifier(NoticeOther))
 		if err != nil {
 			return registry.Options{}, err
 		}

@@ -50,7 +50,8 @@ func serverConfig(s Settings, opts Options) mcpclient.Config {
 		Stored: func() map[string]string { return conf.Variables(conf.Places{Home: s.Home}.SecretsFile()) },
 		// A child can read its parent's environment in /proc.
 		BeforeCommand: sync.OnceFunc(func() { pybridge.WipeEnviron(conf.IsKeyVariable) }),
-		Version:       Version, StartTimeout: s.LoadTimeout, Notify: opts.Notify, Logger: opts.Logger,
+		Version:       Version, StartTimeout: s.LoadTimeout, Logger: opts.Logger,
+		Notify: opts.notifier(NoticeOther), NotifyStatus: opts.notifier(NoticeStatus),
 	}
 }
 

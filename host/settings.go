@@ -62,6 +62,8 @@ type Settings struct {
 
 	PluginsEnabled bool
 	IsolatePlugins bool
+	// LoadAllPlugins turns Options.OneTool off.
+	LoadAllPlugins bool
 	Sandbox        bool // confine every plugin
 	LandlockLevel  int  // enforce as a kernel of this level would; 0 is this kernel's own
 	ProjectTrust   Trust

@@ -49,9 +49,10 @@ type Frontend struct {
 	// CallLog, when set, gets a line at level info for each call.
 	CallLog hclog.Logger
 
-	// Notify and Logger are as in host.Options.
-	Notify func(message string)
-	Logger hclog.Logger
+	// The rest is as in host.Options.
+	OneTool string
+	Notify  func(message string)
+	Logger  hclog.Logger
 }
 
 // Open loads the tools and plugins under the policy of settings and frontend. It
@@ -62,7 +63,7 @@ func Open(ctx context.Context, settings host.Settings, frontend Frontend) (*host
 		frontend.Caller.Allow = frontend.Keys.AllowedToAll
 	}
 	opts := host.Options{
-		Notify: frontend.Notify, Logger: frontend.Logger, ReadOnly: frontend.ReadOnly,
+		Notify: frontend.Notify, Logger: frontend.Logger, ReadOnly: frontend.ReadOnly, OneTool: frontend.OneTool,
 		Caller: func() registry.Caller { return frontend.Caller },
 		Allow: func(tool registry.Tool) bool {
 			return (!frontend.ReadOnly || tool.Safe()) && (frontend.Offers == nil || frontend.Offers(tool))

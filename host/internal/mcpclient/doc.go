@@ -35,6 +35,7 @@ type Config struct {
 
 	Version      string
 	StartTimeout time.Duration
-	Notify       func(message string)
-	Logger       hclog.Logger
+	// NotifyStatus is for what Set.Servers also says, and Notify for the rest.
+	Notify, NotifyStatus func(message string)
+	Logger               hclog.Logger
 }

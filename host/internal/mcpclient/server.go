@@ -213,7 +213,7 @@ func (s *server) register(tools []*mcp.Tool) {
 
 	s.set.toolsChanged.Store(true)
 	if skipped != before && skipped != "" {
-		s.set.cfg.Notify("server " + s.name + ": " + skipped)
+		s.set.cfg.NotifyStatus("server " + s.name + ": " + skipped)
 	}
 }
 

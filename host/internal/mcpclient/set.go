@@ -174,13 +174,13 @@ func (s *Set) reportEntry(info Info) {
 	s.reported[message] = true
 	s.mu.Unlock()
 	if !repeated && (info.Status == Failed || info.Status == Untrusted) {
-		s.cfg.Notify(message)
+		s.cfg.NotifyStatus(message)
 	}
 }
 
 func (s *Set) reportAttempt(ctx context.Context, server *server, a *attempt) {
 	if _, err := a.wait(ctx); err != nil && ctx.Err() == nil && server.ctx.Err() == nil {
-		s.cfg.Notify(fmt.Sprintf("server %s: skipped: %v", server.name, err))
+		s.cfg.NotifyStatus(fmt.Sprintf("server %s: skipped: %v", server.name, err))
 	}
 }
 

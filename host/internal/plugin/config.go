@@ -52,8 +52,9 @@ type Config struct {
 	IsSecret func(name string) bool // the variables to wipe from this process
 	Settings map[string]any         // the fields of Python's Settings
 
-	Notify func(message string)
-	Logger hclog.Logger
+	// NotifyStatus is for what Set.Plugins also says, and Notify for the rest.
+	Notify, NotifyStatus func(message string)
+	Logger               hclog.Logger
 }
 
 // The scopes of a plugin.

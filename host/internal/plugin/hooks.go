@@ -56,14 +56,17 @@ func (s *Set) covered(f File) []string {
 }
 
 // namesHooks reports whether the code of f or of its helpers names a hook's decorator.
-func namesHooks(f File) (found bool) {
+func namesHooks(f File) bool { return codeNames(f, "before_call", "after_call") }
+
+// codeNames reports whether the code of f or of its helpers holds one of words.
+func codeNames(f File, words ...string) (found bool) {
 	for _, root := range append([]string{f.Path}, f.helpers...) {
 		walk(root, func(path string, info fs.FileInfo) {
 			if _, isPython := cutPy(path); found || !isPython || !info.Mode().IsRegular() || info.Size() > maxFileSize {
 				return
 			}
 			code, _ := os.ReadFile(path) // what cannot be read cannot be imported
-			found = bytes.Contains(code, []byte("before_call")) || bytes.Contains(code, []byte("after_call"))
+			found = slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(code, []byte(word)) })
 		})
 	}
 	return found
@@ -192,7 +195,7 @@ func (s *Set) reportMisspelt(f File, hooks []pyruntime.Hook) {
 		return
 	}
 	names := slices.Clone(s.cfg.OptionalTools)
-	for _, tool := range slices.Concat(s.registry.Tools(), s.registry.Hidden()) {
+	for _, tool := range slices.Concat(s.registry.Tools(), s.registry.Hidden(), s.DeferredTools()) {
 		names = append(names, tool.Name)
 	}
 	for _, hook := range hooks {

@@ -13,20 +13,38 @@ import (
 
 // Load brings the registry in line with the plugin folders: it loads what is
 // new or changed, and unloads what is gone. With again, it also retries plugins
-// that failed and replaces those that are stuck. Failures go to Config.Notify;
+// that failed and replaces those that are stuck. Failures go to Config.NotifyStatus;
 // the only error is that of ctx.
 func (s *Set) Load(ctx context.Context, again bool) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(s.open, cancel)()
-	s.loading.Lock()
-	defer s.loading.Unlock()
-	if err := s.open.Err(); err != nil {
+	ctx, done, err := s.beginLoad(ctx)
+	if err != nil {
 		return err
 	}
-
+	defer done()
 	wanted := s.survey()
 	s.unloadAllBut(wanted)
+	defer s.setDeferred(nil)
+	return s.loadFiles(ctx, wanted, again)
+}
+
+// beginLoad takes s.loading until done is called. The context also ends at Close.
+func (s *Set) beginLoad(ctx context.Context) (_ context.Context, done func(), err error) {
+	s.loading.Lock()
+	if err := s.open.Err(); err != nil {
+		s.loading.Unlock()
+		return nil, nil, err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	stop := context.AfterFunc(s.open, cancel)
+	return ctx, func() {
+		stop()
+		cancel()
+		s.loading.Unlock()
+	}, nil
+}
+
+// loadFiles loads those of wanted that are due.
+func (s *Set) loadFiles(ctx context.Context, wanted []File, again bool) error {
 	if len(wanted) == 0 {
 		return nil
 	}
@@ -41,7 +59,7 @@ func (s *Set) Load(ctx context.Context, again bool) error {
 		if loaded := pass.loaded[f.key()]; loaded != nil && err == nil {
 			s.reportMisspelt(f, loaded.Status().Hooks)
 			if warning := s.cfg.warning(f); warning != "" {
-				s.cfg.Notify(s.cfg.show(f.entry) + ": " + warning)
+				s.cfg.NotifyStatus(s.cfg.show(f.entry) + ": " + warning)
 			}
 		}
 	}
@@ -110,7 +128,7 @@ func (s *Set) survey() []File {
 			// An untrusted plugin shadows nothing: a project cannot turn off the user's.
 			if err := judge.plugin(f); err != nil {
 				if passed[f.Path] = err; before[f.Path] == nil {
-					s.cfg.Notify(fmt.Sprintf("%s: untrusted: %v", s.cfg.show(f.Path), err))
+					s.cfg.NotifyStatus(fmt.Sprintf("%s: untrusted: %v", s.cfg.show(f.Path), err))
 				}
 			} else if _, taken := winners[f.Name]; !taken {
 				winners[f.Name] = f
@@ -221,5 +239,5 @@ func (s *Set) announce(f File) {
 	if globs := s.covered(f); len(globs) > 0 {
 		message += fmt.Sprintf(" (the calls that its hooks covered are refused: %s)", strings.Join(globs, " "))
 	}
-	s.cfg.Notify(message)
+	s.cfg.NotifyStatus(message)
 }

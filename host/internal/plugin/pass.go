@@ -99,7 +99,7 @@ func (p *loadPass) load(ctx context.Context, f File) (*pyruntime.Plugin, time.Du
 	case f.refusal() != nil:
 		return nil, 0, f.refusal()
 	case cfg.ownProcess(f):
-		return p.loadInProcess(ctx, f)
+		return p.loadInOwnProcess(ctx, f)
 	case markers.confirmed() && !checking:
 		return nil, 0, crashedBefore
 	}
@@ -162,7 +162,7 @@ func (p *loadPass) runtime(ctx context.Context, own bool) (runtime *pyruntime.Ru
 		err = s.awaitReady(ctx, runtime, s.python.Executable)
 	}
 	if p.noPython = err; err != nil && ctx.Err() == nil {
-		s.cfg.Notify("plugins skipped: " + err.Error())
+		s.cfg.NotifyStatus("plugins skipped: " + err.Error())
 	}
 	return runtime, err
 }

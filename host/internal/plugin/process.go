@@ -92,8 +92,8 @@ func (s *Set) pythonFor(ctx context.Context, f File) (python pyenv.Python, relea
 	return python, release, err
 }
 
-// loadInProcess is load for a plugin that has a process of its own.
-func (p *loadPass) loadInProcess(ctx context.Context, f File) (*pyruntime.Plugin, time.Duration, error) {
+// loadInOwnProcess is load for a plugin that has a process of its own.
+func (p *loadPass) loadInOwnProcess(ctx context.Context, f File) (*pyruntime.Plugin, time.Duration, error) {
 	began := time.Now()
 	own, started := p.processes[f.key()]
 	if !started {

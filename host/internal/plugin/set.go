@@ -34,10 +34,11 @@ type Set struct {
 	python  Python
 	shared  *pyruntime.Runtime // where plugins are loaded, unless they get one of their own
 
-	mu      sync.Mutex
-	files   []File
-	entries map[string]*entry // by key: the plugins that are not passed over
-	passed  map[string]error  // by path: why a plugin is untrusted
+	mu       sync.Mutex
+	files    []File
+	entries  map[string]*entry // by key: the plugins that are not passed over
+	passed   map[string]error  // by path: why a plugin is untrusted
+	deferred []deferredPlugin  // those that LoadFor has left for later
 }
 
 // An entry is the state of one plugin name.
@@ -58,7 +59,7 @@ func NewSet(cfg Config, reg *registry.Registry) *Set {
 	s := &Set{cfg: cfg, registry: reg, entries: make(map[string]*entry)}
 	s.open, s.endLoads = context.WithCancel(context.Background())
 	s.scheduler = pyruntime.NewScheduler(pyruntime.Options{
-		Registry: reg, Current: s.current, ToolsChanged: func() { s.toolsChanged.Store(true) },
+		Registry: reg, Current: s.current, LoadDeferred: s.LoadDeferred, ToolsChanged: func() { s.toolsChanged.Store(true) },
 		ReplaceStuck: cfg.Isolate, FrozenLimit: cmp.Or(cfg.ToolTimeout, frozenLimit),
 		Show: cfg.show, Notify: cfg.Notify, Logger: cfg.Logger,
 	})

@@ -49,7 +49,8 @@ func inLab(t *testing.T, plugins []string, test func(l *lab)) {
 		}
 		l.scheduler = NewScheduler(Options{
 			Registry: l.registry, Current: l.current, ToolsChanged: func() {}, FrozenLimit: time.Hour,
-			Show: func(path string) string { return path }, Notify: l.notify, Logger: hclog.NewNullLogger(),
+			LoadDeferred: func(context.Context, string) error { return nil },
+			Show:         func(path string) string { return path }, Notify: l.notify, Logger: hclog.NewNullLogger(),
 		})
 		defer l.close()
 		for _, name := range plugins {

@@ -36,7 +36,10 @@ func (p *Plugin) enterLifespan(ctx context.Context, tool declaration) (*Plugin, 
 	}
 	c := &call{op: opEnter, tool: tool.Name}
 	answer, err := p.run(ctx, c)
-	if c.stopping != nil && c.stopping.timedOut { // the caller is told only that its tool timed out
+	s.mu.Lock()
+	timedOut := c.stopping != nil && c.stopping.timedOut
+	s.mu.Unlock()
+	if timedOut { // the caller is told only that its tool timed out
 		s.opts.Notify(fmt.Sprintf("plugin %q: a call timed out while the lifespan was being entered; the next call tries again", p.name))
 	}
 	if err == nil && answer.kind == "error" {

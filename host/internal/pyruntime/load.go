@@ -20,6 +20,8 @@ type LoadError struct {
 
 	// NameTaken reports that a tool was refused, perhaps over a name that will come free.
 	NameTaken bool `json:"-"`
+	// UsedOthers is as in Status.
+	UsedOthers bool `json:"-"`
 	// Crashed reports that Python ended or froze during the load.
 	Crashed bool `json:"-"`
 	// OthersRan reports that another plugin was running then, and may be the cause.
@@ -163,7 +165,7 @@ func (l *Loading) Finish(ctx context.Context, limit time.Duration) (*Plugin, err
 		}
 		p.refused, failure.Message = true, err.Error()
 	}
-	failure.NameTaken = p.refused
+	failure.NameTaken, failure.UsedOthers = p.refused, p.usedOthers
 	if p.loss != nil {
 		failure.Crashed = true
 		failure.OthersRan = !slices.Equal(p.loss.suspects, []string{p.name})

@@ -39,14 +39,15 @@ type Plugin struct {
 	// gone is closed when it has cleaned up, is lost, or has had its time for that.
 	gone chan struct{}
 
-	state    pluginState
-	loss     *loss // set if it was dropped rather than stopped
-	batch    *registry.Batch
-	declared map[string]declaration // tools by name, and hooks by key
-	hooks    []Hook
-	refused  bool // a tool was, perhaps over a name that will come free
-	movable  bool // its Python is frozen, and the next call is to load it elsewhere
-	called   bool // so it may have state to lose
+	state      pluginState
+	loss       *loss // set if it was dropped rather than stopped
+	batch      *registry.Batch
+	declared   map[string]declaration // tools by name, and hooks by key
+	hooks      []Hook
+	refused    bool // a tool was, perhaps over a name that will come free
+	movable    bool // its Python is frozen, and the next call is to load it elsewhere
+	called     bool // so it may have state to lose
+	usedOthers bool // it listed or called tools while it loaded
 
 	turns      queue
 	concurrent map[string]*queue // by tool
@@ -65,6 +66,10 @@ func (p *Plugin) queues() []*queue {
 type Status struct {
 	Tools []string
 	Hooks []Hook
+	// Replaces reports that one of its tools may replace another.
+	Replaces bool
+	// UsedOthers reports that it listed or called tools while it loaded.
+	UsedOthers bool
 	// Lost is set once the copy has gone with its Python, and must be loaded again.
 	Lost error
 	// Stuck is set while its thread is busy with a call that could not be stopped.
@@ -79,8 +84,9 @@ func (p *Plugin) Status() (status Status) {
 	defer p.runtime.scheduler.mu.Unlock()
 	for _, tool := range p.batch.Tools() {
 		status.Tools = append(status.Tools, tool.Name)
+		status.Replaces = status.Replaces || p.declared[tool.Name].Replace
 	}
-	status.Hooks = slices.Clone(p.hooks)
+	status.Hooks, status.UsedOthers = slices.Clone(p.hooks), p.usedOthers
 	if p.loss != nil {
 		status.Lost = p.loss
 	}

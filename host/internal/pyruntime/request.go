@@ -141,6 +141,9 @@ func (p *Plugin) serve(ctx context.Context, m requestMessage) (any, error) {
 		if err := p.permitCall(wanted); err != nil {
 			return nil, err
 		}
+		if err := p.needOthers(ctx, wanted.Name); err != nil {
+			return nil, err
+		}
 		return p.callOther(ctx, wanted), nil
 	case "debug":
 		return p.debug(ctx, m.body)
@@ -152,8 +155,25 @@ func (p *Plugin) serve(ctx context.Context, m requestMessage) (any, error) {
 		p.mustEnter.Store(true)
 		return nil, nil
 	default:
+		if err := p.needOthers(ctx, ""); err != nil {
+			return nil, err
+		}
 		return p.list(ctx), nil
 	}
+}
+
+// needOthers comes before the plugin calls a tool, or looks at them all if tool
+// is "". A load sees only the plugins before it, and cannot wait for another.
+func (p *Plugin) needOthers(ctx context.Context, tool string) error {
+	s := p.runtime.scheduler
+	s.mu.Lock()
+	p.usedOthers = p.usedOthers || p.state == loading
+	duringLoad := p.state == loading || requestOf(ctx).forLoad()
+	s.mu.Unlock()
+	if duringLoad {
+		return nil
+	}
+	return s.opts.LoadDeferred(ctx, tool)
 }
 
 func decode[T any](body []byte) (value T, err error) {

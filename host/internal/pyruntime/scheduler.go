@@ -38,6 +38,9 @@ type Options struct {
 	// Current returns the copy of the named plugin that is now in use, loading it
 	// again if it was lost. It is asked when a call finds its own copy gone.
 	Current func(ctx context.Context, name string) (*Plugin, error)
+	// LoadDeferred loads the plugins that were left for later, and that a plugin's
+	// call of a tool may need. With "", it loads them all.
+	LoadDeferred func(ctx context.Context, tool string) error
 	// ToolsChanged is called when a loaded plugin registers another tool.
 	ToolsChanged func()
 	// ReplaceStuck has a call to a stuck plugin load a new copy instead of failing.

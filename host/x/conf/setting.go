@@ -93,6 +93,7 @@ var settings = sync.OnceValue(func() []Setting {
 		{"plugins_enabled", "JAIGENT_PLUGINS", UserFile, true, "load plugins", boolean},
 		{"trust_project_plugins", "JAIGENT_TRUST_PROJECT_PLUGINS", UserFile, nil, "true: always; false: only after plugins trust", boolean},
 		{"isolate_plugins", "JAIGENT_ISOLATE_PLUGINS", UserFile, false, "run plugins in a child process", boolean},
+		{"load_all_plugins", "JAIGENT_LOAD_ALL_PLUGINS", UserFile, false, "have 'tools call' load every plugin, not only those that it needs", boolean},
 		{"sandbox", "JAIGENT_SANDBOX", AnyFile, false, "confine every plugin", boolean},
 		{"landlock_level", "JAIGENT_LANDLOCK_LEVEL", NoFile, nil, "confine plugins as a kernel of this older level would", count},
 		{"python", "JAIGENT_PYTHON", UserFile, nil, "the Python that runs plugins", text},
