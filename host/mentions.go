@@ -55,13 +55,9 @@ func (l *Library) findMention(mention, dir string) (string, bool) {
 		candidates = []string{mention}
 	}
 	for _, path := range candidates {
-		if info, err := os.Stat(path); err != nil || info.IsDir() {
-			continue
+		if info, err := os.Stat(path); err == nil && !info.IsDir() {
+			return fspath.Short(l.settings.Workspace, path), true
 		}
-		if relative, inside := fspath.Below(l.settings.Workspace, path); inside {
-			return relative, true
-		}
-		return path, true
 	}
 	return "", false
 }

@@ -28,11 +28,7 @@ func pluginEnvironment(env pysync.Environment) PluginEnvironment {
 // then the unused ones. It runs nothing.
 func PluginEnvironments(s Settings) ([]PluginEnvironment, error) {
 	found, err := plugin.Environments(pluginConfig(s, Options{}))
-	list := make([]PluginEnvironment, len(found))
-	for i, env := range found {
-		list[i] = pluginEnvironment(env)
-	}
-	return list, err
+	return convert(found, pluginEnvironment), err
 }
 
 // SyncOptions adjust SyncPlugins.

@@ -2,7 +2,6 @@ package host
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -13,11 +12,7 @@ import (
 // returns "". The search ends at the top of a repository, and below the user's
 // home folder.
 func subfolderNotice(s Settings) string {
-	home, _ := os.Stat(s.userHome())
-	for dir := s.Workspace; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if info, err := os.Stat(dir); err != nil || os.SameFile(info, home) {
-			break
-		}
+	for dir := s.Workspace; dir != filepath.Dir(dir) && !fspath.Same(dir, s.userHome()); dir = filepath.Dir(dir) {
 		markers := append([]string{".jaigent"}, foreignFolders()...)
 		isTop := fspath.Exists(filepath.Join(dir, ".git"))
 		if isTop {

@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"jaigent/host/x/fspath"
 )
@@ -34,7 +33,7 @@ func (g Grant) resolve() (read, write []string, err error) {
 	for _, name := range g.Own {
 		path := g.locate(name)
 		for i, place := range unreadable {
-			if within(place.Path, path) || i >= len(homes) && within(path, place.Path) {
+			if fspath.Holds(path, place.Path) || i >= len(homes) && fspath.Holds(place.Path, path) {
 				return nil, nil, fmt.Errorf("the plugin needs %q to run, but that reaches %q, which is %s; move one of them", name, place.Path, place.What)
 			}
 		}
@@ -72,9 +71,9 @@ func (g Grant) resolve() (read, write []string, err error) {
 func (g Grant) refuse(key, name, path string, places []Place) error {
 	for _, place := range places {
 		switch {
-		case within(path, place.Path):
+		case fspath.Holds(place.Path, path):
 			return fmt.Errorf("%s = [%q] is refused: %q is %s; name a folder outside it, such as \"data\"", key, name, g.short(path), place.What)
-		case within(place.Path, path):
+		case fspath.Holds(path, place.Path):
 			return fmt.Errorf("%s = [%q] is refused: it holds %q, which is %s; name only the folders that the plugin needs, such as %q",
 				key, name, g.short(place.Path), place.What, filepath.Join(name, "data"))
 		}
@@ -138,28 +137,13 @@ func resolvePlaces(places []Place) []Place {
 }
 
 // locate returns the real path of a name in the grant.
-func (g Grant) locate(name string) string {
-	if !filepath.IsAbs(name) {
-		name = filepath.Join(g.Workspace, name)
-	}
-	return realPath(name)
-}
+func (g Grant) locate(name string) string { return realPath(fspath.From(g.Workspace, name)) }
 
 // short returns a real path as a header would name it.
-func (g Grant) short(path string) string {
-	if rel, err := filepath.Rel(realPath(g.Workspace), path); err == nil && filepath.IsLocal(rel) {
-		return rel
-	}
-	return path
-}
+func (g Grant) short(path string) string { return fspath.Short(realPath(g.Workspace), path) }
 
 // realPath follows the links in an absolute path, also those to what does not exist yet.
 func realPath(path string) string {
 	resolved, _, _ := fspath.Resolve(filepath.Clean(path)) // a loop leaves a link, which the launcher does not open
 	return resolved
-}
-
-// within reports whether path is dir or lies below it.
-func within(path, dir string) bool {
-	return strings.HasPrefix(path+"/", strings.TrimSuffix(dir, "/")+"/")
 }

@@ -65,7 +65,7 @@ const readOnlyAdvice = "with --read-only, a plugin can write only in its tempora
 
 // covers reports whether path is at or below one of a grant's names.
 func (g Grant) covers(names []string, path string) bool {
-	return slices.ContainsFunc(names, func(name string) bool { return within(path, g.locate(name)) })
+	return slices.ContainsFunc(names, func(name string) bool { return fspath.Holds(g.locate(name), path) })
 }
 
 // explainFolders is for making, removing or renaming, which changes the folder of each name.

@@ -65,7 +65,7 @@ func prefixPaths(prefix string) []string {
 	}
 	var paths []string
 	for _, name := range names {
-		if path, err := filepath.EvalSymlinks(filepath.Join(prefix, name)); err == nil && path != prefix && within(path, prefix) {
+		if path, err := filepath.EvalSymlinks(filepath.Join(prefix, name)); err == nil && path != prefix && fspath.Holds(prefix, path) {
 			paths = append(paths, path)
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -30,12 +29,12 @@ type repository struct {
 // openRepository opens the repository that holds folder, a path as the model gave it.
 func openRepository(ctx context.Context, config Config, ws *workspace.Workspace, folder string) (*repository, error) {
 	r := &repository{ctx: ctx, ws: ws, workspace: config.Policy.Workspace}
-	dir := r.absolute(folder)
+	dir := fspath.From(r.workspace, folder)
 	if err := r.refusal(dir); err != nil {
 		return nil, err
 	}
 	dir, err := filepath.EvalSymlinks(dir)
-	if info, statErr := os.Stat(dir); err != nil || statErr != nil || !info.IsDir() {
+	if err != nil || !fspath.IsDir(dir) {
 		return nil, fmt.Errorf("repo %.300q is not a folder%s", folder, r.otherRepositories())
 	}
 	var found bool
@@ -58,20 +57,12 @@ func openRepository(ctx context.Context, config Config, ws *workspace.Workspace,
 }
 
 func (r *repository) otherRepositories() string {
-	found := slices.DeleteFunc(repositoriesBelow(r.workspace, searchFolders), func(dir string) bool { return r.refusal(r.absolute(dir)) != nil })
+	found := slices.DeleteFunc(repositoriesBelow(r.workspace, searchFolders), func(dir string) bool { return r.refusal(fspath.From(r.workspace, dir)) != nil })
 	if len(found) == 0 {
 		return "; list_files shows the workspace's folders"
 	}
 	slices.Sort(found)
 	return "; pass one of these as repo: " + strings.Join(found, ", ")
-}
-
-// absolute reads a path as the file tools do.
-func (r *repository) absolute(path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(r.workspace, path)
 }
 
 func (r *repository) fromWorkspace(absolute string) string {
@@ -102,14 +93,14 @@ func (r *repository) selection(paths []string) ([]string, error) {
 	scope := filepath.Join(r.top, r.scope)
 	var selected []string
 	for _, path := range paths {
-		absolute := r.absolute(path)
-		if _, inside := fspath.Below(scope, absolute); !inside && !filepath.IsAbs(path) {
+		absolute := fspath.From(r.workspace, path)
+		if !fspath.Holds(scope, absolute) && !filepath.IsAbs(path) {
 			absolute = filepath.Join(scope, path)
 		}
 		if err := r.refusal(absolute); err != nil {
 			return nil, err
 		}
-		if _, inside := fspath.Below(scope, absolute); !inside || strings.ContainsRune(path, 0) {
+		if !fspath.Holds(scope, absolute) || strings.ContainsRune(path, 0) {
 			return nil, fmt.Errorf("%.300q is not a path in %q", path, r.fromWorkspace(scope))
 		}
 		relative, _ := fspath.Below(r.top, absolute)

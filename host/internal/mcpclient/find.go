@@ -71,21 +71,12 @@ func find(cfg Config) []Info {
 // files lists the files, strongest first. In the folder that holds the jaigent
 // home, the user's file counts once, as the user's.
 func (cfg Config) files() []string {
-	user, _ := os.Stat(cfg.UserFile)
-	project := slices.DeleteFunc(slices.Clone(cfg.ProjectFiles), func(file string) bool {
-		info, err := os.Stat(file)
-		return err == nil && os.SameFile(info, user)
-	})
+	project := slices.DeleteFunc(slices.Clone(cfg.ProjectFiles), func(file string) bool { return fspath.Same(file, cfg.UserFile) })
 	return append(project, cfg.UserFile)
 }
 
 // show shortens a path inside the workspace.
-func (cfg Config) show(path string) string {
-	if relative, inside := fspath.Below(cfg.Workspace, path); inside {
-		return relative
-	}
-	return path
-}
+func (cfg Config) show(path string) string { return fspath.Short(cfg.Workspace, path) }
 
 func readEntries(cfg Config, file string) (infos []Info) {
 	project := file != cfg.UserFile
@@ -132,11 +123,9 @@ func (cfg Config) isSelf(e Entry) bool {
 	if filepath.Base(l.Command) == "jaigent" {
 		return true
 	}
-	program, _ := l.program()
+	program, err := l.program()
 	self, _ := os.Executable()
-	programInfo, programErr := os.Stat(program)
-	selfInfo, selfErr := os.Stat(self)
-	return programErr == nil && selfErr == nil && os.SameFile(programInfo, selfInfo) && slices.Contains(l.Args, "mcp")
+	return err == nil && fspath.Same(program, self) && slices.Contains(l.Args, "mcp")
 }
 
 // Programs returns the paths of the commands and scripts that start unasked.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
 	"strconv"
 	"strings"
@@ -18,6 +17,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"jaigent/host/x/fspath"
 	"jaigent/host/x/wait"
 	"jaigent/registry/x/clip"
 )
@@ -51,7 +51,7 @@ func startProcess(l launch, logger hclog.Logger, noise func(line string)) (*proc
 	if err != nil {
 		return nil, err
 	}
-	if info, err := os.Stat(l.Cwd); err != nil || !info.IsDir() {
+	if !fspath.IsDir(l.Cwd) {
 		return nil, fmt.Errorf(`its "cwd", %s, is not a folder`, l.Cwd)
 	}
 	cmd := exec.Command(program, l.Args...)

@@ -36,7 +36,7 @@ type Set struct {
 // NewSet returns a Set that has read and started nothing.
 func NewSet(cfg Config, tools *registry.Registry) *Set {
 	ctx, cancel := context.WithCancel(context.Background())
-	return &Set{cfg: cfg, registry: tools, ctx: ctx, cancel: cancel}
+	return &Set{cfg: cfg, registry: tools, ctx: ctx, cancel: cancel, reported: map[string]bool{}}
 }
 
 // refresh reads the files, and stops the servers whose entries have changed or
@@ -138,7 +138,7 @@ func (s *Set) Reload(ctx context.Context, again bool) {
 		s.refresh()
 	}
 	if again {
-		s.reported = nil
+		clear(s.reported)
 	}
 	wanted := s.wanted
 	s.mu.Unlock()
@@ -168,9 +168,6 @@ func (s *Set) reportEntry(info Info) {
 	}
 	s.mu.Lock()
 	repeated := s.reported[message]
-	if s.reported == nil {
-		s.reported = map[string]bool{}
-	}
 	s.reported[message] = true
 	s.mu.Unlock()
 	if !repeated && (info.Status == Failed || info.Status == Untrusted) {

@@ -158,9 +158,4 @@ func stampCode(stamp *strings.Builder, path string) {
 }
 
 // show returns path as the user would type it.
-func (cfg Config) show(path string) string {
-	if relative, inside := fspath.Below(cfg.Workspace, path); inside {
-		return relative
-	}
-	return path
-}
+func (cfg Config) show(path string) string { return fspath.Short(cfg.Workspace, path) }

@@ -20,14 +20,6 @@ func (cfg Config) ownProcess(f File) bool {
 	return f.header.OwnProcess() || f.standIn || cfg.Sandbox || f.setup.environment.Python != ""
 }
 
-// declare returns what source declares.
-func declare(source []byte) (d declaration) {
-	var err error
-	d.header, err = pyheader.Parse(source)
-	d.mistake, _ = errors.AsType[*pyheader.Error](err)
-	return d
-}
-
 // read fills in f's declaration.
 func (f *File) read() {
 	if f.problem != nil {
@@ -37,7 +29,8 @@ func (f *File) read() {
 	if err != nil {
 		f.problem = errors.Unwrap(err)
 	}
-	f.declaration = declare(source)
+	f.header, err = pyheader.Parse(source)
+	f.mistake, _ = errors.AsType[*pyheader.Error](err)
 	f.standIn = f.mayBeServer(source)
 }
 

@@ -112,11 +112,7 @@ func (cfg Config) requests(f File) (requests []string) {
 			requests = append(requests, what+" "+strings.Join(items, ", "))
 		}
 	}
-	var variables []string
-	for _, variable := range f.header.Env {
-		variables = append(variables, variable.Name)
-	}
-	add("for the variables", variables)
+	add("for the variables", f.header.VariableNames())
 	if p := f.header.Permissions; p != nil {
 		if p.Network {
 			requests = append(requests, "for the network")
@@ -135,16 +131,9 @@ func (cfg Config) requests(f File) (requests []string) {
 	return requests
 }
 
-func (cfg Config) absolute(name string) string {
-	if filepath.IsAbs(name) {
-		return filepath.Clean(name)
-	}
-	return filepath.Join(cfg.Workspace, name)
-}
-
 // resolve follows the links in a name from a header. For a loop it returns "".
 func (cfg Config) resolve(name string) string {
-	target, _, err := fspath.Resolve(cfg.absolute(name))
+	target, _, err := fspath.Resolve(fspath.From(cfg.Workspace, name))
 	if err != nil {
 		return ""
 	}
@@ -152,9 +141,6 @@ func (cfg Config) resolve(name string) string {
 }
 
 // namesInside reports whether a name is spelt as one in the workspace.
-func (cfg Config) namesInside(name string) bool { return cfg.holds(cfg.absolute(name)) }
+func (cfg Config) namesInside(name string) bool { return cfg.holds(fspath.From(cfg.Workspace, name)) }
 
-func (cfg Config) holds(path string) bool {
-	_, inside := fspath.Below(cfg.Workspace, path)
-	return inside
-}
+func (cfg Config) holds(path string) bool { return fspath.Holds(cfg.Workspace, path) }

@@ -53,7 +53,7 @@ func (f File) setupStamp() string {
 // folders returns the paths in f's header, made absolute.
 func (cfg Config) folders(f File) (dirs []string) {
 	for _, name := range f.header.Paths {
-		dirs = append(dirs, cfg.absolute(name))
+		dirs = append(dirs, fspath.From(cfg.Workspace, name))
 	}
 	return dirs
 }

@@ -37,10 +37,7 @@ func checkVariable(cfg Config, f File, name string) error {
 	if refusal := f.refusal(); refusal != nil {
 		return fmt.Errorf("%s: %w", cfg.place(f, refusal.Place), refusal)
 	}
-	var names []string
-	for _, variable := range f.header.Env {
-		names = append(names, variable.Name)
-	}
+	names := f.header.VariableNames()
 	switch {
 	case slices.Contains(names, name):
 		return nil

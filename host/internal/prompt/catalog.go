@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -70,7 +71,13 @@ func (s *Source) List() *Catalog {
 	}
 	c.addAll(entries, true)
 	slices.SortStableFunc(c.Problems, func(a, b Problem) int { return strings.Compare(a.Path, b.Path) })
-	return c.sorted()
+	c.Entries = make([]Entry, 0, len(c.byName))
+	for _, entry := range slices.SortedFunc(maps.Values(c.byName), func(a, b *Entry) int { return strings.Compare(a.Name, b.Name) }) {
+		if entry.file.err == nil {
+			c.Entries = append(c.Entries, *entry)
+		}
+	}
+	return c
 }
 
 // addAll adds the entries of the foreign folders, or those of the others.
@@ -99,21 +106,6 @@ func (c *Catalog) add(entry *Entry) {
 	case first.file.folder == entry.file.folder && entry.file.err == nil:
 		entry.file.err = fmt.Errorf("the name %q is taken by %s; change the name in one of them", entry.Name, first.Path)
 	}
-}
-
-func (c *Catalog) sorted() *Catalog {
-	var usable []*Entry
-	for _, entry := range c.byName {
-		if entry.file.err == nil {
-			usable = append(usable, entry)
-		}
-	}
-	slices.SortFunc(usable, func(a, b *Entry) int { return strings.Compare(a.Name, b.Name) })
-	c.Entries = make([]Entry, len(usable))
-	for i, entry := range usable {
-		c.Entries[i] = *entry
-	}
-	return c
 }
 
 // rank orders the files of one folder that have one name. The file that is

@@ -46,10 +46,7 @@ var errLoop = errors.New("its links form a loop; remove the link")
 // private reports whether the file at target, known as name in the folder that
 // holds it, must stay out of every prompt.
 func (s *Source) private(name, target string) bool {
-	return secretPath(name) || slices.ContainsFunc(s.Private(), func(store string) bool {
-		_, inside := fspath.Below(store, target)
-		return inside
-	})
+	return secretPath(name) || slices.ContainsFunc(s.Private(), func(store string) bool { return fspath.Holds(store, target) })
 }
 
 func secretPath(path string) bool {
@@ -70,12 +67,10 @@ func belowAny(dirs []string, path string) (string, bool) {
 
 // nearest returns the longest start of path that exists, be it a broken link.
 func nearest(path string) string {
-	for {
-		if fspath.Exists(path) || path == filepath.Dir(path) {
-			return path
-		}
+	for !fspath.Exists(path) && path != filepath.Dir(path) {
 		path = filepath.Dir(path)
 	}
+	return path
 }
 
 // withoutPath drops the path from an error that is shown beside its path.

@@ -117,10 +117,7 @@ func (r Renderer) reportIgnored(source *Source, entry Entry, doc frontmatter.Doc
 	if len(ignored) == 0 {
 		return
 	}
-	path := entry.Path
-	if inside, ok := fspath.Below(source.Workspace, path); ok {
-		path = inside
-	}
+	path := fspath.Short(source.Workspace, entry.Path)
 	r.Notify(fmt.Sprintf("%s: a template runs and allows nothing, so %s", path, strings.Join(ignored, " and ")))
 }
 

@@ -154,7 +154,7 @@ func (s *scanner) subfolder(dir file, name string) {
 			return
 		}
 	}
-	if slices.ContainsFunc(s.open, func(open string) bool { _, inside := fspath.Below(dir.real, open); return inside }) {
+	if slices.ContainsFunc(s.open, func(open string) bool { return fspath.Holds(dir.real, open) }) {
 		s.add(dir, errLoop)
 		return
 	}

@@ -68,9 +68,7 @@ func (c *Catalog) loadFile(name, path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if inside, ok := fspath.Below(entry.file.bundle, path); ok { // made from the folder that Load names
-		path = inside
-	}
+	path = fspath.Short(entry.file.bundle, path) // it may be made from the folder that Load names
 	text, err := b.read(filepath.Clean(strings.ReplaceAll(path, `\`, "/")))
 	if err != nil {
 		return "", fmt.Errorf("cannot read %q of the skill %q: %w", clip.Fit(path, maxNameBytes), entry.Name, err)

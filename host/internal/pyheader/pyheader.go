@@ -53,6 +53,14 @@ type Permissions struct {
 	Tools   []string `json:"tools"`
 }
 
+// VariableNames returns the names in Env.
+func (h Header) VariableNames() (names []string) {
+	for _, variable := range h.Env {
+		names = append(names, variable.Name)
+	}
+	return names
+}
+
 // DeclaresEnvironment reports whether there is anything to sync.
 func (h Header) DeclaresEnvironment() bool {
 	return len(h.Dependencies) > 0 || h.RequiresPython != ""

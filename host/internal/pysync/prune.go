@@ -11,11 +11,12 @@ import (
 	"github.com/gofrs/flock"
 
 	"jaigent/host/internal/pyheader"
+	"jaigent/host/x/fspath"
 )
 
 // List returns the environments of every project, sorted by plugin.
 func (s Store) List() ([]Environment, error) {
-	folders, err := subfolders(s.Dir)
+	folders, err := fspath.Subfolders(s.Dir)
 	var list []Environment
 	for _, folder := range folders {
 		if r, err := readRecord(folder); err == nil {
@@ -44,7 +45,7 @@ func (s Store) describe(folder string, r record) Environment {
 // finished, but none that is held or being built. It returns the Unused ones
 // that it removed.
 func (s Store) Prune() (removed []Environment, err error) {
-	folders, err := subfolders(s.Dir)
+	folders, err := fspath.Subfolders(s.Dir)
 	for _, folder := range folders {
 		gone, failure := s.prune(folder)
 		removed = append(removed, gone...)
@@ -82,7 +83,7 @@ func removeOldBuilds(folder string) error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	builds, err := subfolders(folder)
+	builds, err := fspath.Subfolders(folder)
 	for _, build := range builds {
 		if name := filepath.Base(build); strings.HasPrefix(name, buildPrefix) && name != r.Build {
 			_, failure := removeBuild(build)
@@ -101,18 +102,4 @@ func removeBuild(build string) (gone bool, err error) {
 	}
 	err = os.RemoveAll(build)
 	return err == nil, err
-}
-
-func subfolders(dir string) ([]string, error) {
-	entries, err := os.ReadDir(dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	var folders []string
-	for _, entry := range entries {
-		if entry.IsDir() {
-			folders = append(folders, filepath.Join(dir, entry.Name()))
-		}
-	}
-	return folders, err
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"jaigent/host/internal/pyheader"
+	"jaigent/host/x/fspath"
 )
 
 func must[T any](value T, err error) T {
@@ -133,7 +134,7 @@ func TestSync(t *testing.T) {
 			f.expect(first, Built, "1")
 			release()
 			must(f.Prune())
-			if builds := must(subfolders(f.folder(plugin))); len(builds) != 1 {
+			if builds := must(fspath.Subfolders(f.folder(plugin))); len(builds) != 1 {
 				t.Errorf("builds left: %v", builds)
 			}
 		})

@@ -22,10 +22,7 @@ func (s searcher) tavily(ctx context.Context, query string, limit int) ([]hit, e
 	if key == "" {
 		return nil, errors.New("the tavily backend needs TAVILY_API_KEY; set it, or use JAIGENT_SEARCH_BACKEND=duckduckgo")
 	}
-	body, err := json.Marshal(map[string]any{"query": query, "max_results": limit, "search_depth": "basic"})
-	if err != nil {
-		return nil, err
-	}
+	body, _ := json.Marshal(map[string]any{"query": query, "max_results": limit, "search_depth": "basic"}) // texts and a number always encode
 	answer, err := s.post(ctx, "https://api.tavily.com/search",
 		http.Header{"Content-Type": {"application/json"}, "Authorization": {"Bearer " + key}}, string(body))
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"syscall"
 
 	"jaigent/host/internal/workspace/secret"
+	"jaigent/host/x/fspath"
 )
 
 // The system cannot list a file's other names, so finding them takes a walk.
@@ -64,7 +65,7 @@ func (ws *Workspace) otherNames(path string, info fs.FileInfo) []string {
 		return nil
 	}
 	ws.eachFile(ws.policy.Workspace, func(other string) bool {
-		rel, _ := within(ws.policy.Workspace, other)
+		rel, _ := fspath.Below(ws.policy.Workspace, other)
 		if found, err := os.Lstat(other); err == nil && rel != path && os.SameFile(info, found) {
 			missing--
 			if ws.checkName(other, changing) == nil {

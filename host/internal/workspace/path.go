@@ -33,12 +33,12 @@ func (ws *Workspace) absolute(name string) (string, error) {
 
 // checkResolved applies the rules to a resolved path and the links that led to it.
 func (ws *Workspace) checkResolved(path string, links []string, mode access) (string, error) {
-	rel, inside := within(ws.policy.Workspace, path)
+	rel, inside := fspath.Below(ws.policy.Workspace, path)
 	if !inside {
 		return "", refusal("is outside the workspace, or a link that leaves it; use a path inside %s", ws.policy.Workspace)
 	}
 	for _, link := range links {
-		if _, inside := within(ws.policy.Workspace, link); inside {
+		if fspath.Holds(ws.policy.Workspace, link) {
 			if err := ws.checkName(link, mode); err != nil {
 				return "", err
 			}
@@ -47,15 +47,7 @@ func (ws *Workspace) checkResolved(path string, links []string, mode access) (st
 	return rel, ws.checkName(path, mode)
 }
 
-// within returns path relative to dir, if it is dir or below it. Both are clean.
-func within(dir, path string) (string, bool) {
-	if dir == path {
-		return ".", true
-	}
-	return strings.CutPrefix(path, strings.TrimSuffix(dir, "/")+"/")
-}
-
-// withinFold is within as a file system that ignores letter case sees it.
+// withinFold is fspath.Below, for clean paths, as a file system that ignores letter case sees it.
 func withinFold(dir, path string) (string, bool) {
 	for dir = strings.TrimSuffix(dir, "/"); dir != ""; {
 		var want, got string

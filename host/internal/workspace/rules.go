@@ -134,7 +134,7 @@ func secretTargets(workspace string) []Place {
 		if !filepath.IsAbs(dir) {
 			dir = filepath.Join(workspace, dir)
 		}
-		if _, holdsWorkspace := within(filepath.Clean(dir), workspace); !holdsWorkspace {
+		if !fspath.Holds(dir, workspace) {
 			places = append(places, Place{Path: dir, What: whatGit})
 		}
 	}

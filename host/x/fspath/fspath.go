@@ -15,6 +15,28 @@ func Below(dir, path string) (string, bool) {
 	return relative, err == nil && filepath.IsLocal(relative)
 }
 
+// Holds reports whether path is dir or lies inside it.
+func Holds(dir, path string) bool {
+	_, inside := Below(dir, path)
+	return inside
+}
+
+// Short returns path relative to dir if dir holds it, and else as it is.
+func Short(dir, path string) string {
+	if relative, inside := Below(dir, path); inside {
+		return relative
+	}
+	return path
+}
+
+// From returns the clean path of name, which starts at dir unless it is absolute.
+func From(dir, name string) string {
+	if filepath.IsAbs(name) {
+		return filepath.Clean(name)
+	}
+	return filepath.Join(dir, name)
+}
+
 // CutHome returns what follows a leading ~ that stands for the home folder:
 // nothing, or a slash and the rest.
 func CutHome(path string) (rest string, found bool) {

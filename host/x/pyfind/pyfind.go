@@ -110,9 +110,7 @@ func (s Search) fromSetting() Choice {
 }
 
 func (s Search) absolute(path string) string {
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(s.Dir, path)
-	}
+	path = fspath.From(s.Dir, path)
 	absolute, _ := filepath.Abs(path) // it fails only when the current folder is gone
 	return cmp.Or(absolute, path)
 }

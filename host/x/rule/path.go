@@ -99,7 +99,7 @@ func (rs Rules) allowsPath(name string) bool {
 	path, _, err := fspath.Resolve(rs.absolute(name))
 	return err == nil && slices.ContainsFunc(rs.List, func(r Rule) bool {
 		p := rs.pathPattern(r.Pattern)
-		if _, inside := fspath.Below(rs.Workspace, p.dir); !inside {
+		if !fspath.Holds(rs.Workspace, p.dir) {
 			p = p.resolved()
 		}
 		return p.covers(path)

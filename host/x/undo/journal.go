@@ -37,10 +37,7 @@ type entry struct {
 // appendEntry adds a line to the journal in dir, which must exist. The line
 // starts with a newline, which separates it from one that a kill left unfinished.
 func appendEntry(dir string, e entry) error {
-	line, err := json.Marshal(e)
-	if err != nil {
-		return err
-	}
+	line, _ := json.Marshal(e) // texts and numbers always encode
 	file, err := os.OpenFile(filepath.Join(dir, journalName), os.O_WRONLY|os.O_APPEND, 0)
 	if err != nil {
 		return err

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"jaigent/host/x/fspath"
 )
 
 // pruneIfDue prunes at most once a minute, which spares a server that makes a
@@ -28,8 +30,10 @@ func (s Store) prune(spare string) {
 		changed time.Time
 	}
 	var all []stored
-	for _, workspace := range subfolders(filepath.Join(s.Home, storeName)) {
-		for _, dir := range subfolders(workspace) {
+	workspaces, _ := fspath.Subfolders(filepath.Join(s.Home, storeName))
+	for _, workspace := range workspaces {
+		dirs, _ := fspath.Subfolders(workspace)
+		for _, dir := range dirs {
 			run := stored{dir: dir}
 			_ = filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
 				if err != nil {
@@ -59,14 +63,4 @@ func (s Store) prune(spare string) {
 		total += run.size
 		counts[workspace]++
 	}
-}
-
-func subfolders(dir string) (paths []string) {
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		if entry.IsDir() {
-			paths = append(paths, filepath.Join(dir, entry.Name()))
-		}
-	}
-	return paths
 }

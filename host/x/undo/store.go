@@ -6,10 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
+
+	"jaigent/host/x/fspath"
 )
 
 // storeName is the store's folder in the jaigent home.
@@ -43,18 +44,13 @@ func (s Store) dir() string {
 // Runs returns the runs that changed something, newest first, and an error for
 // each that cannot be read.
 func (s Store) Runs() (runs []*Run, unreadable []error, err error) {
-	entries, err := os.ReadDir(s.dir())
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil, nil
-	} else if err != nil {
+	dirs, err := fspath.Subfolders(s.dir())
+	if err != nil {
 		return nil, nil, fmt.Errorf("cannot read the old states: %w", err)
 	}
 	s.prune("")
-	for _, entry := range entries {
-		if !entry.IsDir() {
-			continue
-		}
-		run := &Run{ID: entry.Name(), store: s}
+	for _, dir := range dirs {
+		run := &Run{ID: filepath.Base(dir), store: s}
 		switch err := run.load(); {
 		case errors.Is(err, fs.ErrNotExist): // just begun, or just pruned
 		case err != nil:

@@ -55,9 +55,7 @@ func (l Layout) Closed() []workspace.Place {
 	project := filepath.Join(l.Workspace, ".jaigent")
 	skillDirs := slices.Clone(l.SkillDirs)
 	for i, dir := range skillDirs {
-		if !filepath.IsAbs(dir) {
-			skillDirs[i] = filepath.Join(l.Workspace, dir)
-		}
+		skillDirs[i] = fspath.From(l.Workspace, dir)
 	}
 	var linked []workspace.Place
 	owners := append([]string{project}, l.Homes...)
@@ -147,6 +145,5 @@ func (l Layout) absolute(paths ...string) []string {
 // holdsWorkspace reports whether dir is the workspace or a folder above it.
 func (l Layout) holdsWorkspace(dir string) bool {
 	dir, err := filepath.EvalSymlinks(dir)
-	_, inside := fspath.Below(dir, l.Workspace)
-	return err == nil && inside
+	return err == nil && fspath.Holds(dir, l.Workspace)
 }
