@@ -33,6 +33,8 @@ type Info struct {
 	Status     string
 	Error      string
 	Tools      []string
+
+	server *server // in a Set; nil if it may not start
 }
 
 // find lists the entries by name. Those with no Status may start.

@@ -44,16 +44,17 @@ func NewSet(cfg Config, tools *registry.Registry) *Set {
 func (s *Set) refresh() {
 	old := s.servers
 	s.read, s.infos, s.servers = true, find(s.cfg), map[string]*server{}
-	for _, info := range s.infos {
+	for i, info := range s.infos {
 		if info.Status != "" {
 			continue
 		}
-		if kept := old[info.Name]; kept != nil && kept.entry.digest() == info.digest() {
-			s.servers[info.Name] = kept
+		server := old[info.Name]
+		if server != nil && server.entry.digest() == info.digest() {
 			delete(old, info.Name)
 		} else {
-			s.servers[info.Name] = newServer(s, info)
+			server = newServer(s, info)
 		}
+		s.servers[info.Name], s.infos[i].server = server, server
 	}
 	s.stop(old)
 }
@@ -66,35 +67,23 @@ func (s *Set) stop(servers map[string]*server) {
 	}
 }
 
-// A member is an info with its server, which is nil if it may not start.
-type member struct {
-	Info
-	server *server
-}
-
-func (s *Set) members() []member {
+// entries returns a copy of the infos, which it reads at its first call.
+func (s *Set) entries() []Info {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !s.read {
 		s.refresh()
 	}
-	members := make([]member, len(s.infos))
-	for i, info := range s.infos {
-		members[i].Info = info
-		if info.Status == "" {
-			members[i].server = s.servers[info.Name]
-		}
-	}
-	return members
+	return slices.Clone(s.infos)
 }
 
 // Servers lists the entries by name, with what has become of them so far.
-func (s *Set) Servers() (infos []Info) {
-	for _, m := range s.members() {
-		if m.server != nil {
-			m.Info = m.server.describe(m.Info)
+func (s *Set) Servers() []Info {
+	infos := s.entries()
+	for i, info := range infos {
+		if info.server != nil {
+			infos[i] = info.server.describe(info)
 		}
-		infos = append(infos, m.Info)
 	}
 	return infos
 }
@@ -107,19 +96,19 @@ func (s *Set) Start(ctx context.Context, wanted func(Info) bool) {
 	s.wanted = wanted
 	s.mu.Unlock()
 
-	var started []member
+	var started []Info
 	var attempts []*attempt
 	var previous <-chan struct{} // keeps the tools in one order, which a provider's cache needs
-	for _, m := range s.members() {
-		if !wanted(m.Info) {
+	for _, info := range s.entries() {
+		if !wanted(info) {
 			continue
 		}
-		if m.server == nil {
-			s.reportEntry(m.Info)
+		if info.server == nil {
+			s.reportEntry(info)
 			continue
 		}
-		a := m.server.start(0, previous)
-		started = append(started, m)
+		a := info.server.start(0, previous)
+		started = append(started, info)
 		attempts = append(attempts, a)
 		previous = a.done
 	}
@@ -149,13 +138,13 @@ func (s *Set) Reload(ctx context.Context, again bool) {
 		s.Start(ctx, wanted)
 		return
 	}
-	for _, m := range s.members() {
+	for _, info := range s.entries() {
 		switch {
-		case !wanted(m.Info):
-		case m.server == nil:
-			s.reportEntry(m.Info)
-		case m.server.latest() == nil:
-			go s.reportAttempt(ctx, m.server, m.server.start(0, nil))
+		case !wanted(info):
+		case info.server == nil:
+			s.reportEntry(info)
+		case info.server.latest() == nil:
+			go s.reportAttempt(ctx, info.server, info.server.start(0, nil))
 		}
 	}
 }
@@ -187,20 +176,20 @@ func (s *Set) Provide(ctx context.Context, tool string, allowed func(Info) bool)
 	if !strings.Contains(tool, separator) {
 		return nil
 	}
-	members := slices.DeleteFunc(s.members(), func(m member) bool {
-		return !m.Unread && !strings.HasPrefix(tool, Prefix(m.Name)) || !allowed(m.Info)
+	infos := slices.DeleteFunc(s.entries(), func(info Info) bool {
+		return !info.Unread && !strings.HasPrefix(tool, Prefix(info.Name)) || !allowed(info)
 	})
-	if i := slices.IndexFunc(members, func(m member) bool { return m.server != nil }); i >= 0 {
-		if _, err := members[i].server.start(retryTime, nil).wait(ctx); err != nil {
-			return fmt.Errorf("server %s did not start: %w", members[i].Name, err)
+	if i := slices.IndexFunc(infos, func(info Info) bool { return info.server != nil }); i >= 0 {
+		if _, err := infos[i].server.start(retryTime, nil).wait(ctx); err != nil {
+			return fmt.Errorf("server %s did not start: %w", infos[i].Name, err)
 		}
 		return nil
 	}
-	if i := slices.IndexFunc(members, func(m member) bool { return !m.Unread }); i >= 0 {
-		return fmt.Errorf("server %s was not started: %s", members[i].Name, members[i].Error)
+	if i := slices.IndexFunc(infos, func(info Info) bool { return !info.Unread }); i >= 0 {
+		return fmt.Errorf("server %s was not started: %s", infos[i].Name, infos[i].Error)
 	}
-	if len(members) > 0 {
-		return errors.New(members[0].Error)
+	if len(infos) > 0 {
+		return errors.New(infos[0].Error)
 	}
 	return nil
 }
