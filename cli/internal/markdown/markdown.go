@@ -132,32 +132,14 @@ func (r *Renderer) indent() int {
 	return min(r.items[len(r.items)-1].screen, r.Width/2)
 }
 
-// block returns a line that is neither code nor part of a table.
+// block returns a line that is neither code nor part of a table. A blank line,
+// or one that starts a block of its own, first ends the prose that is held back.
 func (r *Renderer) block(line string) string {
-	var before string
-	if r.endsParagraph(line) {
-		before = r.endProse()
-	}
-	return before + r.blockLine(line)
-}
-
-// endsParagraph reports whether a line is blank, or starts a block of its own.
-func (r *Renderer) endsParagraph(line string) bool {
-	text := strings.TrimSpace(line)
-	if text == "" {
-		return true
-	}
-	fence, _ := cutFence(text)
-	level, _ := cutHeading(text)
-	marker, _ := cutListMarker(text)
-	return fence != "" || level > 0 || marker != "" || isRule(text) || text[0] == '>'
-}
-
-func (r *Renderer) blockLine(line string) string {
 	text, margin := strings.TrimSpace(line), indentOf(line)
 	if text == "" {
+		before := r.endProse()
 		r.gap = true
-		return ""
+		return before
 	}
 	// Models often indent by two under "1. ", which takes three.
 	for len(r.items) > 0 && margin < r.items[len(r.items)-1].source {
@@ -165,14 +147,15 @@ func (r *Renderer) blockLine(line string) string {
 	}
 	pad := strings.Repeat(" ", r.indent())
 	if fence, language := cutFence(text); fence != "" {
+		before := r.endProse()
 		r.fence, r.margin, r.gap = fence, margin, true
 		if language == "" {
-			return ""
+			return before
 		}
-		return r.hang(pad+codeIndent, pad+codeIndent, terminal.Span{Text: language, Look: terminal.Dim})
+		return before + r.hang(pad+codeIndent, pad+codeIndent, terminal.Span{Text: language, Look: terminal.Dim})
 	}
 	if isRule(text) {
-		return r.emit(r.Style.Dim(strings.Repeat("─", r.Width)))
+		return r.endProse() + r.emit(r.Style.Dim(strings.Repeat("─", r.Width)))
 	}
 	if level, title := cutHeading(text); level > 0 {
 		look := terminal.Bold
@@ -182,19 +165,20 @@ func (r *Renderer) blockLine(line string) string {
 		if r.Style.Plain() { // only its marks can show that it is a heading
 			title = text
 		}
+		before := r.endProse()
 		r.gap = true
-		return r.hang(pad, pad, r.inline(title, look)...)
+		return before + r.hang(pad, pad, r.inline(title, look)...)
 	}
 	if text[0] == '>' {
 		words := strings.TrimLeft(text, "> ")
 		depth := min(strings.Count(text[:len(text)-len(words)], ">"), max(1, r.Width/8))
 		bar := pad + r.Style.Dim(strings.Repeat("│ ", depth))
-		return r.hang(bar, bar, r.inline(words, terminal.Italic)...)
+		return r.endProse() + r.hang(bar, bar, r.inline(words, terminal.Italic)...)
 	}
 	if marker, words := cutListMarker(text); marker != "" {
 		screen := len(pad) + terminal.Width(marker)
 		r.items = append(r.items, item{margin + 2, screen})
-		return r.addProse(proseLine{pad + marker, strings.Repeat(" ", screen), words})
+		return r.endProse() + r.addProse(proseLine{pad + marker, strings.Repeat(" ", screen), words})
 	}
 	if len(r.items) == 0 {
 		pad = line[:min(margin, r.Width/2)]

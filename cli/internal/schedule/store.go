@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -237,16 +237,9 @@ func (t *Task) recordDeadRunner() {
 
 // read returns the store's bytes, or none if it does not exist yet.
 func (s Store) read() ([]byte, error) {
-	source, info, err := textfile.Open(s.Path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err != nil {
+	data, err := textfile.ReadBytes(s.Path, math.MaxInt-1)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("cannot read the schedule store: %w", err)
-	}
-	defer source.Close()
-	data := make([]byte, info.Size())
-	if _, err := io.ReadFull(source, data); err != nil {
-		return nil, fmt.Errorf("cannot read the schedule store %s: %w", s.Path, err)
 	}
 	return data, nil
 }

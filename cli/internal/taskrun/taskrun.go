@@ -19,6 +19,7 @@ import (
 	"strings"
 
 	"jaigent/cli/internal/schedule"
+	"jaigent/host"
 	"jaigent/host/x/conf"
 	"jaigent/host/x/pyfind"
 )
@@ -126,14 +127,8 @@ func allowedKey(task schedule.Task, config *conf.Config, environ []string) strin
 // checkPython fails if a task has plugins and no Python to run them. A run
 // would go on without them, which is right only when somebody sees the notice.
 func checkPython(config *conf.Config, environ []string) error {
-	hasPlugins := slices.ContainsFunc([]string{config.ProjectDir(), config.Home}, func(dir string) bool {
-		entries, _ := os.ReadDir(filepath.Join(dir, "plugins"))
-		return dir != "" && slices.ContainsFunc(entries, func(e os.DirEntry) bool {
-			_, notPackage := os.Stat(filepath.Join(dir, "plugins", e.Name(), "__init__.py"))
-			return !strings.ContainsAny(e.Name()[:1], "_.") && (strings.HasSuffix(e.Name(), ".py") || notPackage == nil)
-		})
-	})
-	if !hasPlugins || !conf.Get[bool](config, "plugins_enabled") {
+	plugins, _ := host.FindPlugins(host.Settings{Workspace: config.Workspace, Home: config.Home}) // those that can be listed
+	if len(plugins) == 0 || !conf.Get[bool](config, "plugins_enabled") {
 		return nil
 	}
 	search := pyfind.Search{Workspace: config.Workspace, Setting: config.Expand(conf.Get[string](config, "python")), Environ: environ, Dir: config.Workspace}
