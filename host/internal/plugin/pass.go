@@ -172,7 +172,7 @@ func (p *loadPass) spec(f File) pyruntime.LoadSpec {
 	spec := pyruntime.LoadSpec{
 		Owner: f.Scope + "_" + strings.ReplaceAll(f.Name, ".", "-"), Entry: f.entry, Folder: filepath.Dir(f.Path),
 		Cache: cfg.bytecodeDir(), Settings: cfg.Settings, Tracebacks: cfg.Tracebacks, Late: p.late,
-		Args: f.header.Args, Paths: cfg.folders(f), Advice: importAdvice(f),
+		Args: f.header.Args, Paths: cfg.folders(f), Advice: importAdvice(f), Requires: f.header.RequiresPython,
 	}
 	if f.standIn {
 		spec.Runner = standInRunner

@@ -139,11 +139,12 @@ type LoadSpec struct {
 	Helpers    []string       `json:"helpers"`
 	Settings   map[string]any `json:"settings"`
 	Tracebacks bool           `json:"tracebacks"`
-	Late       bool           `json:"late"`   // files may have appeared since Python started
-	Args       []string       `json:"args"`   // from its header
-	Paths      []string       `json:"paths"`  // likewise, made absolute
-	Advice     string         `json:"advice"` // on a missing import, if its header declares packages
-	Runner     string         `json:"runner"` // the module whose run function loads it, if that is not done as usual
+	Late       bool           `json:"late"`     // files may have appeared since Python started
+	Args       []string       `json:"args"`     // from its header
+	Paths      []string       `json:"paths"`    // likewise, made absolute
+	Advice     string         `json:"advice"`   // on a missing import, if its header declares packages
+	Requires   string         `json:"requires"` // its header's requires-python
+	Runner     string         `json:"runner"`   // the module whose run function loads it, if that is not done as usual
 
 	Hooks HookOptions `json:"-"`
 }

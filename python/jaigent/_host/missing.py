@@ -5,13 +5,9 @@ from __future__ import annotations
 import os
 import re
 import sys
-import tokenize
 
 from jaigent._host.source import PLUGINS, Source
 
-# The inline script metadata of PEP 723.
-_BLOCK = re.compile(r"^# /// script[ \t]*\n((?:#(?: .*)?\n)+?)# ///[ \t]*$", re.MULTILINE)
-_REQUIRES = re.compile(r"""^[ \t]*["']?requires-python["']?[ \t]*=[ \t]*["']([^"'\n]*)["']""", re.MULTILINE)
 _SPECIFIER = re.compile(r"\s*([=!~<>]=|[<>])\s*(\d+(?:\.\d+)*)(\.\*|(?:a|b|rc)\d+)?\s*")
 
 
@@ -44,14 +40,14 @@ def name_clash(source: Source, message: str) -> str:
     return ""
 
 
-def unmet_python(file: str) -> str:
+def unmet_python(source: Source) -> str:
     """Say so, for the end of an error message, if the header asks for another Python."""
-    wanted = _REQUIRES.search(_header(file))
-    if not wanted or satisfies(sys.version_info[:3], wanted[1]):
+    wanted = source.spec["requires"]
+    if satisfies(sys.version_info[:3], wanted):
         return ""
     found = f"{sys.executable} is {sys.version.split()[0]}"
     sync = ", or have uv find one: jaigent plugins sync"
-    return f'; its requires-python is "{wanted[1]}" but {found}, so choose another Python with JAIGENT_PYTHON{sync}'
+    return f'; its requires-python is "{wanted}" but {found}, so choose another Python with JAIGENT_PYTHON{sync}'
 
 
 def satisfies(version: tuple[int, ...], specifiers: str) -> bool:
@@ -66,13 +62,3 @@ def satisfies(version: tuple[int, ...], specifiers: str) -> bool:
         if not outcomes[operator]:
             return False
     return True
-
-
-def _header(file: str) -> str:
-    """Return the TOML of a file's header, or "". Python 3.10 has no parser for it."""
-    try:
-        with tokenize.open(file) as source:
-            block = _BLOCK.search(source.read())
-    except (OSError, SyntaxError, ValueError):
-        return ""
-    return "\n".join(line[2:] for line in block[1].splitlines()) if block else ""

@@ -45,7 +45,7 @@ def failed_load(source: Source, error: BaseException) -> str:
             message = f"register({parameters}) has the wrong signature; want register(registry, settings)"
     file, line = place or (source.entry, 1)
     traceback = _traceback(error) if source.tracebacks else ""
-    message += unmet_python(source.entry) or _advice(source, error)  # installing for the wrong Python would not help
+    message += unmet_python(source) or _advice(source, error)  # installing for the wrong Python would not help
     return dumps({"file": file, "line": line, "message": message, "traceback": traceback})
 
 
