@@ -30,7 +30,7 @@ import (
 )
 
 // Version is the release of jaigent.
-const Version = "0.6.0"
+const Version = "0.7.0"
 
 // Options adjust a Host. The zero value offers every tool that the settings do,
 // unprompted and in silence.
