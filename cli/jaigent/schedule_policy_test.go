@@ -37,7 +37,7 @@ func TestScheduleRunsATaskUnderTheFlagsThatItRemembers(t *testing.T) {
 	t.Parallel()
 	u := newScheduleUser(t, scheduleModel)
 	u.write("keep/a,b.txt", "kept")
-	u.add(`call delete_file {"path":"keep/a,b.txt"}`, "--tools", "read_file,delete_file", "--deny", "delete_file(keep/a,b.txt)", "--deny", "read_file(x)", "--audit", "calls.jsonl")
+	u.add(`call delete_file {"path":"keep/a,b.txt"}`, "--tools", "read_file,delete_file", "--deny", "delete_file(keep/a[,]b.txt)", "--deny", "read_file(x)", "--audit", "calls.jsonl")
 	run := func() {
 		t.Helper()
 		u.ok("schedule", "run", "--id", "task-1", "-w", u.home)
@@ -50,7 +50,7 @@ func TestScheduleRunsATaskUnderTheFlagsThatItRemembers(t *testing.T) {
 	scheduleWant(t, u.read("calls.jsonl"), `"caller":"schedule`, `"outcome":"refused"`)
 
 	_, stderr, _ := u.run("schedule", "edit", "task-1", "--deny", "read_file(x)")
-	scheduleWant(t, stderr, `no longer has --deny='delete_file\(keep/a,b.txt\)'\n`)
+	scheduleWant(t, stderr, `no longer has --deny='delete_file\(keep/a\[,\]b.txt\)'\n`)
 	settings := u.write(".jaigent/settings.json", `{"deny": ["delete_file(keep/*)"]}`)
 	if run(); u.read("keep/a,b.txt") != "kept" {
 		t.Error("the task's rules replaced the project's")
