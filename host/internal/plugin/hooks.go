@@ -56,11 +56,14 @@ func (s *Set) covered(f File) []string {
 }
 
 // namesHooks reports whether the code of f or of its helpers names a hook's decorator.
-func namesHooks(f File) bool { return codeNames(f, "before_call", "after_call") }
+func namesHooks(f File) bool { return codeNames(f.code(), "before_call", "after_call") }
 
-// codeNames reports whether the code of f or of its helpers holds one of words.
-func codeNames(f File, words ...string) (found bool) {
-	for _, root := range append([]string{f.Path}, f.helpers...) {
+// code returns the paths of f and of its helpers.
+func (f File) code() []string { return append([]string{f.Path}, f.helpers...) }
+
+// codeNames reports whether the code at or below roots holds one of words.
+func codeNames(roots []string, words ...string) (found bool) {
+	for _, root := range roots {
 		walk(root, func(path string, info fs.FileInfo) {
 			if _, isPython := cutPy(path); found || !isPython || !info.Mode().IsRegular() || info.Size() > maxFileSize {
 				return

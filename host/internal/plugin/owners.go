@@ -65,8 +65,17 @@ func (s *Set) LoadFor(ctx context.Context, tool string) error {
 		}
 	}
 	s.setDeferred(deferred)
-	if err = s.loadFiles(ctx, first, false); err != nil || s.hasTool(tool) {
+	if err = s.loadFiles(ctx, first, false); err != nil {
 		return err
+	}
+	if s.loadedTooSoon(wanted, remembered) {
+		s.writeOwners(owners{Stamp: stamp})
+		s.setDeferred(nil)
+		s.undoLoads(first)
+		return s.loadFiles(ctx, wanted, false)
+	}
+	if s.hasTool(tool) {
+		return nil
 	}
 	s.setDeferred(nil)
 	ownerFailed := slices.ContainsFunc(first, func(f File) bool { return slices.Contains(remembered.Tools[f.key()], tool) && s.failed(f) })
@@ -77,6 +86,42 @@ func (s *Set) LoadFor(ctx context.Context, tool string) error {
 	return err
 }
 
+// loadedTooSoon reports whether a plugin has depended on one before it that was
+// left out: in this run it looked at the other tools, or took one of their names.
+func (s *Set) loadedTooSoon(wanted []File, remembered owners) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var leftOut []string
+	isLeftOut := func(tool string) bool { return slices.Contains(leftOut, tool) }
+	for _, f := range wanted {
+		var status pyruntime.Status
+		switch e := s.entries[f.key()]; {
+		case e.failure != nil:
+			status.UsedOthers = e.failure.UsedOthers
+		case e.inUse != nil:
+			status = e.inUse.Status()
+		default:
+			leftOut = append(leftOut, remembered.Tools[f.key()]...)
+		}
+		if status.UsedOthers && len(leftOut) > 0 || slices.ContainsFunc(status.Tools, isLeftOut) {
+			return true
+		}
+	}
+	return false
+}
+
+// undoLoads makes plugins due again, and frees the names of their tools.
+func (s *Set) undoLoads(files []File) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, f := range files {
+		e := s.entries[f.key()]
+		s.block(f, errLoading)
+		s.unload(f.key(), e)
+		e.file.Path = ""
+	}
+}
+
 // LoadDeferred loads the deferred plugin that had a tool. If that does not bring
 // the tool, or tool is "", it loads them all. The only error is that of ctx.
 func (s *Set) LoadDeferred(ctx context.Context, tool string) error {
@@ -84,7 +129,7 @@ func (s *Set) LoadDeferred(ctx context.Context, tool string) error {
 	if closing || len(s.deferredPlugins()) == 0 {
 		return nil
 	}
-	defer registry.PauseTimeout(ctx)() // a load has a limit of its own
+	defer pyruntime.PauseCallers(ctx)() // a load has a limit of its own
 	ctx, done, err := s.beginLoad(ctx)
 	if err != nil {
 		return err
@@ -168,7 +213,7 @@ func (s *Set) deferrable(loaded []File) map[string][]string {
 		case status.UsedOthers:
 			clear(tools) // it must find those before it loaded
 		case len(status.Tools) == 0: // it may be there to set something up
-		case len(status.Hooks) > 0 || status.Replaces || codeNames(f, "before_call", "after_call", "replace="):
+		case len(status.Hooks) > 0 || status.Replaces || s.cfg.mayHookOrReplace(f):
 		default:
 			tools[f.key()] = status.Tools
 		}
@@ -179,6 +224,12 @@ func (s *Set) deferrable(loaded []File) map[string][]string {
 		}
 	}
 	return tools
+}
+
+// mayHookOrReplace reports whether f's code suggests that another run could do either.
+func (cfg Config) mayHookOrReplace(f File) bool {
+	return namesHooks(f) || codeNames(f.code(), "replace=", "replace =") ||
+		slices.ContainsFunc(cfg.folders(f), func(dir string) bool { return codeNames([]string{dir + "/"}, "before_call", "after_call") })
 }
 
 // ownersStamp changes with any plugin's code or setup.

@@ -51,6 +51,25 @@ func (q *request) forLoad() bool {
 	return false
 }
 
+// PauseCallers stops the time limit of the call that made the request of ctx,
+// and those of the calls that wait for it, until resume is called.
+func PauseCallers(ctx context.Context) (resume func()) {
+	var resumes []func()
+	if q := requestOf(ctx); q != nil {
+		s := q.plugin.runtime.scheduler
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		for ; q != nil && q.owner != nil; q = q.above() {
+			resumes = append(resumes, registry.PauseTimeout(q.owner.ctx))
+		}
+	}
+	return func() {
+		for _, resume := range resumes {
+			resume()
+		}
+	}
+}
+
 // accept starts to serve a request.
 func (r *Runtime) accept(m requestMessage) {
 	p := r.plugins[m.plugin]
