@@ -121,7 +121,7 @@ func Open(ctx context.Context, settings Settings, opts Options) (*Host, error) {
 }
 
 func (h *Host) loadPlugins(ctx context.Context) error {
-	if h.opts.OneTool == "" || h.settings.LoadAllPlugins {
+	if h.opts.OneTool == "" || h.settings.loadAllPlugins {
 		return h.plugins.Load(ctx, false)
 	}
 	if err := h.plugins.LoadFor(ctx, h.opts.OneTool); err != nil || len(h.unmatched()) == 0 {

@@ -71,9 +71,9 @@ func LoadSettings(flags map[string]string, environ []string) (Settings, error) {
 
 		PluginsEnabled: on("plugins_enabled"),
 		IsolatePlugins: on("isolate_plugins"),
-		LoadAllPlugins: on("load_all_plugins"),
+		loadAllPlugins: on("load_all_plugins"),
 		Sandbox:        on("sandbox"),
-		LandlockLevel:  conf.Get[int](c, "landlock_level"),
+		landlockLevel:  conf.Get[int](c, "landlock_level"),
 		Python:         c.Expand(text("python")),
 		LoadTimeout:    seconds("load_timeout"),
 		ToolTimeout:    seconds("tool_timeout"),

@@ -25,7 +25,7 @@ func pluginConfig(s Settings, opts Options) plugin.Config {
 		Tracebacks: s.Verbose || opts.Check != nil, Retry: opts.Check,
 		Python: s.Python, Environ: s.publicEnviron(), IsSecret: conf.IsKeyVariable, Settings: pluginSettings(s),
 		ValuesFile: filepath.Join(s.Home, "plugin-values.json"), Protected: func() plugin.Protected { return protectedPlaces(s) },
-		Sandbox: s.Sandbox, ReadOnly: opts.ReadOnly, LandlockLevel: s.LandlockLevel,
+		Sandbox: s.Sandbox, ReadOnly: opts.ReadOnly, LandlockLevel: s.landlockLevel,
 		Notify: opts.notifier(NoticeOther), NotifyStatus: opts.notifier(NoticeStatus), Logger: opts.Logger,
 	}
 	if project := s.ProjectDir(); project != "" {

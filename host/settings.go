@@ -62,10 +62,7 @@ type Settings struct {
 
 	PluginsEnabled bool
 	IsolatePlugins bool
-	// LoadAllPlugins turns Options.OneTool off.
-	LoadAllPlugins bool
 	Sandbox        bool // confine every plugin
-	LandlockLevel  int  // enforce as a kernel of this level would; 0 is this kernel's own
 	ProjectTrust   Trust
 	Python         string // JAIGENT_PYTHON as given: a path, a virtualenv or a command's name
 	LoadTimeout    time.Duration
@@ -81,6 +78,9 @@ type Settings struct {
 	Environ []string
 	// Notices are remarks for the user, such as a setting that was ignored.
 	Notices []string
+
+	loadAllPlugins bool // turns Options.OneTool off
+	landlockLevel  int  // enforce as a kernel of this level would; 0 is the kernel's own
 }
 
 // Trust says when a project's plugins and virtualenv may run.
