@@ -234,7 +234,7 @@ func TestMCPServesAWritingToolOnlyWhenItsOwnFlagNamesIt(t *testing.T) {
 		{"read_file,write_file", "", "read_file"},
 	} {
 		u := newUser(t, "JAIGENT_TOOLS="+c.variable)
-		args := append([]string{"mcp", "--deny", "read_file(a, b)", "--audit", "calls.jsonl"}, strings.Fields(c.args)...)
+		args := append([]string{"mcp", "--deny", "read_file(a[,] b)", "--audit", "calls.jsonl"}, strings.Fields(c.args)...)
 		var config struct {
 			MCPServers map[string]struct {
 				Command string
