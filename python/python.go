@@ -12,7 +12,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"syscall"
 )
 
 // A folder pattern would drop the files that start with _, and all: would ship
@@ -41,7 +40,7 @@ func Program(cacheDir, pythonVersion string) []byte {
 		return nil
 	})
 	cache := filepath.Join(cacheDir, fmt.Sprintf("runtime-%x-%s", digest.Sum32(), pythonVersion))
-	if data := mapFile(cache); len(data) > crc32.Size {
+	if data, _ := os.ReadFile(cache); len(data) > crc32.Size {
 		code, sum := data[:len(data)-crc32.Size], data[len(data)-crc32.Size:]
 		if crc32.ChecksumIEEE(code) == binary.LittleEndian.Uint32(sum) {
 			return code
@@ -55,20 +54,4 @@ func Program(cacheDir, pythonVersion string) []byte {
 		program = fmt.Appendf(program, "%q: %q,\n", name, source) // Go's quoting is also Python's
 	}
 	return append(program, "})\nexec(marshal.loads(code))\n"...)
-}
-
-// mapFile returns a file's content, or nil. Mapping spares each start a page
-// fault for every 4 kB. The mapping stays, and the file is only ever replaced.
-func mapFile(path string) []byte {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return nil
-	}
-	data, _ := syscall.Mmap(int(file.Fd()), 0, int(info.Size()), syscall.PROT_READ, syscall.MAP_PRIVATE)
-	return data
 }

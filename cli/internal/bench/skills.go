@@ -26,7 +26,7 @@ func benchSkills(ctx context.Context, l *lab) ([]row, error) {
 		}
 		return dir
 	}
-	few, many, long := library(200, 3_000), library(2000, 3_000), library(200, 300_000)
+	none, few, many, long := library(0, 0), library(200, 3_000), library(2000, 3_000), library(200, 300_000)
 	if failed != nil {
 		return nil, failed
 	}
@@ -36,7 +36,8 @@ func benchSkills(ctx context.Context, l *lab) ([]row, error) {
 	list := func(dir string, count int) contender {
 		return run(dir, skillDescription(count-1), l.jaigent, "skills", "list", "--json")
 	}
-	times, err := race(l.rounds(50), list(few, 200), list(many, 2000))
+	times, err := race(l.rounds(50), list(few, 200), list(many, 2000),
+		run(few, "load_skill", l.jaigent, "tools"), run(none, "load_skill", l.jaigent, "tools"))
 	if err != nil {
 		return nil, err
 	}
@@ -56,6 +57,7 @@ func benchSkills(ctx context.Context, l *lab) ([]row, error) {
 		{Measure: "skills list, 2,000 skills", Unit: "ms", Ours: times[1], Baseline: "200 skills", Theirs: times[0], AtMost: 12},
 		{Measure: "skills list, 200 skills", Unit: "ms", Ours: beside[0], Baseline: "FastMCP, with its import", Theirs: beside[1]},
 		{Measure: "skills list, bytes read of 200 skills of 300 kB", Unit: "kB", Ours: readLong, Baseline: "200 of 3 kB", Theirs: readFew, AtMost: 1.05},
+		{Measure: "jaigent tools beside 200 skills", Unit: "ms", Ours: times[2], Baseline: "no skills", Theirs: times[3]},
 	}, nil
 }
 

@@ -145,19 +145,15 @@ func (p *loadPass) runtime(ctx context.Context, own bool) (runtime *pyruntime.Ru
 	if p.noPython != nil {
 		return nil, p.noPython
 	}
-	previous := s.shared
 	if own {
 		runtime, err = s.ownRuntime(ctx)
 	} else {
 		runtime, err = s.sharedRuntime(ctx)
 	}
 	if err == nil {
-		// These two use the time that Python takes to start.
+		// This uses the time that Python takes to start.
 		if s.python.Embedded && p.marker == nil {
 			p.marker = newMarker(s.cfg)
-		}
-		if previous == nil {
-			pyruntime.WarmUp()
 		}
 		err = s.awaitReady(ctx, runtime, s.python.Executable)
 	}

@@ -199,10 +199,3 @@ func (c *call) awaitPlace(ctx context.Context) {
 	case <-ctx.Done():
 	}
 }
-
-// WarmUp has encoding/json study the types of a load, which takes about as long
-// as loading a small plugin. It is for while Python is starting.
-func WarmUp() {
-	_, _ = json.Marshal(loadBody{LoadSpec: LoadSpec{Settings: map[string]any{"": json.Number("0")}}})
-	_ = json.Unmarshal([]byte(`{"name":""}`), new(declaration))
-}
