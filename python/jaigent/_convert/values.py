@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import _collections_abc as _abc
+import io
 import sys
 from binascii import b2a_base64
 
@@ -16,7 +18,6 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Any
 
-_abc = sys.modules["_collections_abc"]
 _INFINITIES = {float("inf"): "Infinity", float("-inf"): "-Infinity"}
 
 
@@ -146,7 +147,7 @@ def _contents(value: Any) -> object:
             return list(value)
     if isinstance(value, _abc.Mapping):
         return dict(value)
-    if _is(value, "_io", "BytesIO") or _is(value, "_io", "StringIO"):
+    if isinstance(value, (io.BytesIO, io.StringIO)):
         return value.getvalue()
     if _is(value, "collections", "UserString"):
         return str(value)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import sys
+import _collections_abc as _abc
 
 from jaigent._typed.core import (
     MAX_DIGITS,
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 
     from jaigent._typed.core import Compiled, Convert, Schema
 
-_abc = sys.modules["_collections_abc"]
 _ARRAYS: dict[Any, Any] = {kind: kind for kind in (list, tuple, set, frozenset)}
 _ARRAYS |= dict.fromkeys((_abc.Set, _abc.MutableSet), set)
 _ARRAYS |= dict.fromkeys((_abc.Sequence, _abc.MutableSequence, _abc.Collection, _abc.Iterable), list)

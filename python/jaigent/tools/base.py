@@ -2,26 +2,21 @@
 
 from __future__ import annotations
 
+from _collections_abc import Callable  # loaded already, unlike collections.abc
+
 from jaigent._tool import MAX_RESULT_CHARS, Tool
 from jaigent.errors import ToolError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator
+    from collections.abc import Iterable, Iterator
     from typing import Any, TypeVar
 
     ToolFunc = Callable[..., Any]
     Arguments = dict[str, Any] | str | None
     Registered = TypeVar("Registered", bound=Callable[..., Any])
 else:
-
-    def __getattr__(name: str) -> object:
-        if name != "ToolFunc":
-            raise AttributeError(f"module 'jaigent.tools.base' has no attribute {name!r}")
-        from collections.abc import Callable
-
-        return Callable[..., object]
-
+    ToolFunc = Callable[..., object]
 
 __all__ = ["MAX_RESULT_CHARS", "Tool", "ToolFunc", "ToolRegistry"]
 
