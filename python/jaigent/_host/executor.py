@@ -34,15 +34,11 @@ def _number(message: bytes) -> int:
 
 def _outside_loop(function: Callable[[], None]) -> None:
     """Call function with this thread's running event loop, if it has one, hidden."""
-    if (
-        (events := sys.modules.get("asyncio.events"))
-        and hasattr(events, "_get_running_loop")
-        and events._get_running_loop()
-    ):
-        from jaigent._host.loop import outside_loop
+    events = sys.modules.get("asyncio.events")
+    if events and hasattr(events, "_get_running_loop") and events._get_running_loop():
+        from jaigent._host.loop import call_outside_loop
 
-        with outside_loop():
-            function()
+        call_outside_loop(function)
     else:
         function()
 

@@ -6,7 +6,7 @@ import asyncio
 import contextlib
 import os
 import sys
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any
 
 from jaigent._host import link
@@ -175,17 +175,15 @@ async def cancel_tasks(seconds: float) -> None:
     await asyncio.get_running_loop().shutdown_asyncgens()
 
 
-@contextlib.contextmanager
-def outside_loop() -> Iterator[None]:
-    """Hide the running loop from a call that this thread runs while it waits."""
-    loop = asyncio._get_running_loop()
-    task = asyncio.current_task(loop) if loop else None
-    if loop and task:
+def call_outside_loop(function: Callable[[], None]) -> None:
+    """Call function with this thread's running loop, and its task, hidden."""
+    loop, task = asyncio.get_running_loop(), asyncio.current_task()
+    if task:
         asyncio._leave_task(loop, task)
     asyncio._set_running_loop(None)
     try:
-        yield
+        function()
     finally:
         asyncio._set_running_loop(loop)
-        if loop and task:
+        if task:
             asyncio._enter_task(loop, task)

@@ -78,17 +78,12 @@ def _marking_waits(original: Callable[..., Any]) -> Callable[..., Any]:
     return _wraps(original, wait)
 
 
-def _marking_jobs(original: Callable[..., Any]) -> Callable[..., Any]:
-    def submit(pool: object, func: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-        return original(pool, _Job(func, _owner_of_new_work()), *args, **kwargs)
-
-    return _wraps(original, submit)
-
-
 class _Job:
-    def __init__(self, function: Callable[..., Any], call: Call | None) -> None:
+    """A function for a thread pool, which runs on behalf of the call that submitted it."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
         self.function = function
-        self.call = call
+        self.call = _owner_of_new_work()
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         thread = sys.modules["threading"].current_thread()
@@ -117,20 +112,19 @@ def patch_threading(threading: ModuleType) -> None:
 
 
 def patch_executor(module: ModuleType) -> None:
-    original, marking = module.ThreadPoolExecutor.submit, _marking_jobs(module.ThreadPoolExecutor.submit)
+    original = module.ThreadPoolExecutor.submit
 
-    def submit(pool: object, /, *args: Any, **kwargs: Any) -> Any:
+    def submit(pool: object, func: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         # This subclass pickles its jobs for other interpreters.
         elsewhere = any(kind.__name__ == "InterpreterPoolExecutor" for kind in type(pool).__mro__)
-        return (original if elsewhere else marking)(pool, *args, **kwargs)
+        return original(pool, func if elsewhere else _Job(func), *args, **kwargs)
 
     module.ThreadPoolExecutor.submit = _wraps(original, submit)
 
 
 def patch_thread_pool(module: ModuleType) -> None:
-    def by_name(method: Callable[..., Any]) -> Callable[..., Any]:
-        marking = _marking_jobs(method)
-        return _wraps(method, lambda pool, func, *args, **kwargs: marking(pool, func, *args, **kwargs))
+    def marking_jobs(method: Callable[..., Any]) -> Callable[..., Any]:
+        return _wraps(method, lambda pool, func, *args, **kwargs: method(pool, _Job(func), *args, **kwargs))
 
     for name in ("apply_async", "_map_async", "imap", "imap_unordered"):
-        setattr(module.ThreadPool, name, by_name(getattr(module.ThreadPool, name)))
+        setattr(module.ThreadPool, name, marking_jobs(getattr(module.ThreadPool, name)))
