@@ -17,7 +17,7 @@ marked_while_loading: dict[int, list[Callable[..., Any]]] = {}
 
 
 def note_marked(function: Callable[..., Any], module: object) -> None:
-    """Tell the plugin being loaded of a function marked in the named module. A library's must be imported by name."""
+    """Record a function that the loading plugin's own code has marked. One in a library counts only if imported."""
     if str(module).startswith(("jaigent_plugin_", "jaigent_helpers_")):
         marked_while_loading.get(get_ident(), []).append(function)
 

@@ -87,7 +87,7 @@ class Converter:
             return None if value.is_nan() else str(value)
         if _is(value, "re", "Pattern"):
             return value.pattern
-        if _is(value, "pyarrow", "Scalar"):  # before the collections, which a list's or a struct's is too
+        if _is(value, "pyarrow", "Scalar"):  # checked early: list and struct scalars are also collections
             return value.as_py()
         if (content := as_content(value)) is not None:
             return _inline(content) if isinstance(content, Content) else content

@@ -97,7 +97,7 @@ class Loop:
 def _new_loop() -> asyncio.AbstractEventLoop:
     def make_task(loop: asyncio.AbstractEventLoop, coroutine: Any, **options: Any) -> asyncio.Task[Any]:
         task = asyncio.Task(coroutine, loop=loop, **options)
-        task._jaigent_owner = current.get()  # type: ignore[attr-defined]  # it has no get_context yet
+        task._jaigent_owner = current.get()  # type: ignore[attr-defined]  # Task.get_context came in 3.12
         return task
 
     loop = asyncio.new_event_loop()

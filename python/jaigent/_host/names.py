@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 _import = builtins.__import__
 #: The owner that was given each plain name, and the folder in which it found the module.
 _holders: dict[str, tuple[str, str]] = {}
-#: The standard modules that each owner has one of its own in place of, which a reload must not change.
+#: Each owner and name for which the plugin's own module hides a shared one. A reload keeps that choice.
 _shadowed: set[tuple[str, str]] = set()
 
 

@@ -42,7 +42,8 @@ class RegistryProxy(ToolRegistry):
     async def acall(self, name: str, arguments: Arguments = None) -> str:
         own = self._tools.get(str(name))
         if own and placement(own.func, own.concurrent)["runs_on"] == "async" and self._executor.can_serve():
-            # This is a sync tool's own loop. The plugin's, which has its pools, runs only while that one waits.
+            # A sync tool has started this loop. The async tool needs the plugin's loop, where its
+            # connections are, and that runs only while this thread is in a blocking call.
             return self.call(name, arguments)
         reply = await await_tool(self._executor, {"name": str(name), "arguments": arguments})
         return str(reply["text"])

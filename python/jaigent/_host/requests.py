@@ -24,7 +24,7 @@ _last_number = -1
 
 
 def _new_number() -> int:
-    """Number a request and its mailbox. Go gives plugins the even ones."""
+    """Return an odd number for a request and its mailbox. The even ones are plugins' mailboxes."""
     global _last_number
     if link.forked:
         raise ToolError("jaigent cannot be reached from a forked process")

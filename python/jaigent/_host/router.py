@@ -56,7 +56,7 @@ class Router:
 
 
 def reroute(settled: Any, source: Source, stream: Any) -> Any:
-    """Return what acts as settled does, except that it is stream to source."""
+    """Return a replacement for settled that routes source to stream, and other plugins as before."""
     shared, own = _parts(settled)
     if type(stream) is Router:
         stream = stream._own.get(source, stream._shared)
@@ -67,7 +67,7 @@ def reroute(settled: Any, source: Source, stream: Any) -> Any:
 
 
 def without(settled: Any, source: Source) -> Any:
-    """Return what acts as settled does, with no stream of source's. That one is flushed."""
+    """Flush source's own stream, and return a replacement for settled that no longer routes to it."""
     shared, own = _parts(settled)
     if source not in own:
         return settled

@@ -41,7 +41,7 @@ class Source:
         self.added: list[str] = []
         #: The folders that it has its own top-level modules in, first choice first.
         self.paths: list[str] = []
-        #: The folders that others had added by then. It may rely on one, having seen no need to add it.
+        #: The folders that other plugins had put on sys.path before it loaded. It may have skipped adding one.
         self.found_on_path: list[str] = []
         #: The full name of the module that each top-level name means to it.
         self.names: dict[str, str] = {}

@@ -39,6 +39,6 @@ def start(code: bytes, places: dict[str, tuple[bool, int]]) -> None:
         gc.disable()  # nothing is garbage yet
         from jaigent._host import control
 
-        gc.freeze()  # nor need it ever be searched, for garbage or for files at exit
+        gc.freeze()  # collections and the search for open files at exit skip what is loaded so far
         gc.enable()
         control.serve()

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 NAMES = ("stdin", "stdout", "stderr")
-#: What each of them is while no plugin has just replaced it.
+#: The streams that jaigent last put in sys. Any other there is a plugin's, until settle routes it.
 _settled: list[Any] = []
 
 

@@ -81,7 +81,7 @@ class HintCompiler(Compiler):
             return len(members) == 1 and self.is_context(members[0])
         if type(hint).__name__ == "TypeAliasType":
             return hint.__value__ is loaded("jaigent._context", "Context")
-        if isinstance(hint, type) and hasattr(hint, "__jaigent_context__"):  # the stand-in's
+        if isinstance(hint, type) and hasattr(hint, "__jaigent_context__"):  # the Context of jaigent._compat
             return True
         return hint is loaded("jaigent._context", "Context") or hint is loaded("jaigent._typed.names", "Context")
 
@@ -121,7 +121,7 @@ class HintCompiler(Compiler):
         package = str(getattr(origin, "__module__", "")).partition(".")[0]
         if package in ("fastmcp", "mcp", "mcp_types") and (self.output or origin.__name__ == "Context"):
             raise Unsupported(f"{package}'s {origin.__name__} is not jaigent's; write: from jaigent import Context")
-        configured = hasattr(origin, "__pydantic_config__") and not self.output  # a config does not check results
+        configured = hasattr(origin, "__pydantic_config__") and not self.output  # a config affects only arguments
         if configured or hasattr(origin, "__get_pydantic_core_schema__") or hasattr(origin, "__pydantic_fields__"):
             from jaigent._typed.models import compile_model
 
