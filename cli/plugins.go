@@ -32,19 +32,17 @@ func (a *app) pluginsCommand() *cobra.Command {
 func quiet(string) {}
 
 func (a *app) pluginsListCommand() *cobra.Command {
-	var asJSON bool
-	cmd := &cobra.Command{
+	return a.withJSON(&cobra.Command{
 		Use:         "list",
 		Short:       "Load the plugins and list each one's tools or error",
 		Example:     "  jaigent plugins list --json",
-		Args:        takes(),
 		Annotations: ignoresDryRun,
 		RunE: runWith(a.settings, func(cmd *cobra.Command, _ []string, settings host.Settings) error {
 			plugins, err := a.loadPlugins(cmd, settings, host.Options{})
 			switch {
 			case err != nil:
 				return err
-			case asJSON:
+			case a.flags.asJSON:
 				return a.printJSON(map[string]any{"plugins": plugins})
 			case len(plugins) == 0:
 				a.notify("No plugins yet. Start one with: jaigent plugins new wordcount")
@@ -56,9 +54,7 @@ func (a *app) pluginsListCommand() *cobra.Command {
 			}
 			return a.printTable(table)
 		}),
-	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	return cmd
+	}, "print JSON")
 }
 
 // loadPlugins says what becomes of each plugin. It shows only the remarks that
@@ -130,15 +126,13 @@ func pluginSummary(p listedPlugin) string {
 }
 
 func (a *app) pluginsCheckCommand() *cobra.Command {
-	var asJSON bool
-	cmd := &cobra.Command{
+	return a.withJSON(&cobra.Command{
 		Use:   "check [NAME]",
 		Short: "Load the plugins and show the traceback of any that fails",
 		Long: "Load the plugins in a child process, and show the traceback of any that fails.\n" +
 			"It also retries a plugin that is being skipped because it crashed jaigent.\n\n" +
 			"The exit status is 1 if one failed.",
 		Example:           "  jaigent plugins check\n  jaigent plugins check wordcount",
-		Args:              takes("[NAME]"),
 		ValidArgsFunction: a.completePlugin,
 		Annotations:       ignoresDryRun,
 		RunE: runWith(a.settings, func(cmd *cobra.Command, args []string, settings host.Settings) error {
@@ -155,7 +149,7 @@ func (a *app) pluginsCheckCommand() *cobra.Command {
 				return err
 			}
 			plugins = slices.DeleteFunc(plugins, func(p listedPlugin) bool { return !wanted(p.Name) })
-			if asJSON {
+			if a.flags.asJSON {
 				err = a.printJSON(map[string]any{"plugins": plugins})
 			} else {
 				err = a.printChecks(plugins)
@@ -168,9 +162,7 @@ func (a *app) pluginsCheckCommand() *cobra.Command {
 			}
 			return err
 		}),
-	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	return cmd
+	}, "print JSON")
 }
 
 func (a *app) printChecks(plugins []listedPlugin) error {
@@ -205,7 +197,6 @@ func (a *app) pluginsNewCommand() *cobra.Command {
 		Use:               "new NAME",
 		Short:             "Write a starter plugin: a word counter",
 		Example:           "  jaigent plugins new wordcount\n  jaigent plugins new weather --user",
-		Args:              takes("NAME"),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		Annotations:       refusesDryRun,
 		RunE: runWith(a.settings, func(_ *cobra.Command, args []string, settings host.Settings) error {
@@ -231,7 +222,6 @@ func (a *app) pluginsRemoveCommand() *cobra.Command {
 		Short:             "Delete a plugin",
 		Long:              "Delete a plugin without running it. A folder needs confirming, or --yes.\nOf a link, only the link is deleted. Its stored values go too.",
 		Example:           "  jaigent plugins remove wordcount",
-		Args:              takes("NAME"),
 		ValidArgsFunction: a.completePlugin,
 		Annotations:       refusesDryRun,
 		RunE: runWith(a.settings, func(cmd *cobra.Command, args []string, settings host.Settings) error {
@@ -265,7 +255,6 @@ func (a *app) pluginsStubsCommand() *cobra.Command {
 		Long: "Write the typed jaigent package into DIR, so that editors, mypy and pytest can\n" +
 			"import it. jaigent itself always uses the copy inside its binary.",
 		Example:     "  jaigent plugins stubs typings\n  PYTHONPATH=typings:.jaigent/plugins pytest",
-		Args:        takes("DIR"),
 		Annotations: refusesDryRun,
 		RunE: func(_ *cobra.Command, args []string) error {
 			path, err := host.WritePythonPackage(args[0])

@@ -13,7 +13,6 @@ import (
 
 // runFlags belong to run and to a bare prompt.
 type runFlags struct {
-	asJSON   bool
 	output   string
 	readOnly bool
 	noStdin  bool
@@ -21,7 +20,6 @@ type runFlags struct {
 }
 
 func (f *runFlags) register(flags *pflag.FlagSet) {
-	flags.BoolVar(&f.asJSON, "json", false, "print the answer, its steps and its cost as JSON")
 	flags.StringVarP(&f.output, "output", "o", "", "write the answer to `FILE`, and the JSON to FILE.json")
 	flags.BoolVar(&f.readOnly, "read-only", false, "offer only the read-only tools")
 	flags.BoolVar(&f.noStdin, "no-stdin", false, "never read standard input")
@@ -59,7 +57,7 @@ After /COMMAND, a flag that is not jaigent's is an argument, as is all after --.
 // runPrompt runs the prompt that words and standard input make, and reports it.
 func (a *app) runPrompt(cmd *cobra.Command, words []string, flags runFlags) error {
 	ctx := cmd.Context()
-	out := &runOutput{app: a, asJSON: flags.asJSON}
+	out := &runOutput{app: a}
 	settings, err := a.settings()
 	if err != nil {
 		return out.finish(ctx, agent.Result{}, err)

@@ -27,7 +27,7 @@ func (a *app) acceptBarePrompt(root *cobra.Command) {
 		if version, _ := cmd.Flags().GetBool("version"); version {
 			return printVersion(cmd, nil)
 		}
-		if len(words) == 0 && !flags.asJSON && flags.output == "" {
+		if len(words) == 0 && !a.flags.asJSON && flags.output == "" {
 			return cmd.Help()
 		}
 		if len(words) == 1 && !strings.ContainsFunc(words[0], notInName) && cmd.ArgsLenAtDash() < 0 {

@@ -21,7 +21,6 @@ import (
 type runOutput struct {
 	*app
 	settings host.Settings
-	asJSON   bool
 	file     string // of -o, absolute
 	out      turnview.Output
 	view     *turnview.View
@@ -57,7 +56,7 @@ type runStepJSON struct {
 
 // setFile checks the file of -o before the run is paid for.
 func (o *runOutput) setFile(path string) (err error) {
-	if o.asJSON {
+	if o.flags.asJSON {
 		o.notify("--json prints to standard output, so -o is ignored")
 		return nil
 	}
@@ -73,7 +72,7 @@ func (o *runOutput) setFile(path string) (err error) {
 // until it has ended.
 func (o *runOutput) run(ctx context.Context, ag *agent.Agent, prompt string) (agent.Result, error) {
 	o.out = turnview.NewOutput(o.stdout, o.stderr, o.settings.Getenv("TERM"), o.flags.noColor)
-	o.view = turnview.Start(o.out, o.settings.Stream && !o.asJSON && o.file == "", o.settings.Verbose)
+	o.view = turnview.Start(o.out, o.settings.Stream && !o.flags.asJSON && o.file == "", o.settings.Verbose)
 	defer o.view.Close()
 	return ag.Run(o.view.Watch(ctx), agent.Turn{Prompt: prompt, Events: o.view.Events()})
 }
@@ -83,7 +82,7 @@ func (o *runOutput) finish(ctx context.Context, result agent.Result, runErr erro
 	streamed := o.view != nil && o.view.Streaming()
 	var err error
 	switch {
-	case o.asJSON:
+	case o.flags.asJSON:
 		err = o.printJSON(o.report(ctx, result, runErr))
 	case runErr != nil, streamed:
 	case o.file != "":

@@ -15,6 +15,7 @@ import (
 // acceptPrompt makes cmd call run with the words of a prompt. It parses the
 // flags itself, since some of them may be a /command's arguments.
 func (a *app) acceptPrompt(cmd *cobra.Command, flags *runFlags, run func(*cobra.Command, []string) error) {
+	a.withJSON(cmd, "print the answer, its steps and its cost as JSON")
 	flags.register(cmd.Flags())
 	cmd.Args = cobra.ArbitraryArgs
 	cmd.ValidArgsFunction = a.completePrompt

@@ -22,19 +22,17 @@ func (a *app) serversCommand() *cobra.Command {
 }
 
 func (a *app) serversListCommand() *cobra.Command {
-	var asJSON bool
-	cmd := &cobra.Command{
+	return a.withJSON(&cobra.Command{
 		Use:         "list",
 		Short:       "Start the servers and list each one's tools or error",
 		Example:     "  jaigent servers list --json",
-		Args:        takes(),
 		Annotations: ignoresDryRun,
 		RunE: runWith(a.settings, func(cmd *cobra.Command, _ []string, settings host.Settings) error {
 			servers, err := a.tryServers(cmd.Context(), settings, nil)
 			switch {
 			case err != nil:
 				return err
-			case asJSON:
+			case a.flags.asJSON:
 				return a.printJSON(map[string]any{"servers": servers})
 			case len(servers) == 0:
 				a.notify("No servers yet. Add one with: jaigent servers add NAME -- COMMAND ARGS...")
@@ -46,9 +44,7 @@ func (a *app) serversListCommand() *cobra.Command {
 			}
 			return a.printTable(table)
 		}),
-	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	return cmd
+	}, "print JSON")
 }
 
 // tryServers starts the chosen servers, or all if chosen is nil, and says what
@@ -79,7 +75,6 @@ func (a *app) serversRemoveCommand() *cobra.Command {
 		Use:               "remove NAME",
 		Short:             "Delete a server's entry",
 		Example:           "  jaigent servers remove time",
-		Args:              takes("NAME"),
 		ValidArgsFunction: a.completeServer,
 		Annotations:       refusesDryRun,
 		RunE: runWith(a.settings, func(_ *cobra.Command, args []string, settings host.Settings) error {
@@ -101,7 +96,6 @@ func (a *app) serversTrustCommand() *cobra.Command {
 		Long: "Show what a project's server would run and be given, and ask whether it may start.\n" +
 			"The answer holds until its entry changes.",
 		Example:           "  jaigent servers trust github\n  jaigent servers trust github --yes",
-		Args:              takes("NAME"),
 		ValidArgsFunction: a.completeServer,
 		Annotations:       refusesDryRun,
 		RunE: runWith(a.settings, func(cmd *cobra.Command, args []string, settings host.Settings) error {
@@ -126,7 +120,6 @@ func (a *app) serversUntrustCommand() *cobra.Command {
 		Use:               "untrust NAME",
 		Short:             "Undo trust, and leave the entry as it is",
 		Example:           "  jaigent servers untrust github",
-		Args:              takes("NAME"),
 		ValidArgsFunction: a.completeServer,
 		Annotations:       refusesDryRun,
 		RunE: runWith(a.settings, func(_ *cobra.Command, args []string, settings host.Settings) error {

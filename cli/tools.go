@@ -27,12 +27,10 @@ func (a *app) toolsCommand() *cobra.Command {
 }
 
 func (a *app) toolsListCommand() *cobra.Command {
-	var asJSON bool
-	cmd := &cobra.Command{
+	return a.withJSON(&cobra.Command{
 		Use:         "list",
 		Short:       "List every tool",
 		Example:     "  jaigent tools list --json",
-		Args:        takes(),
 		Annotations: ignoresDryRun,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			h, err := a.openForShell(cmd.Context(), "")
@@ -44,14 +42,12 @@ func (a *app) toolsListCommand() *cobra.Command {
 				return err
 			}
 			tools := h.Registry().Tools()
-			if !asJSON {
+			if !a.flags.asJSON {
 				return a.printTools(tools)
 			}
 			return a.printJSON(toolview.List(tools))
 		},
-	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON, with each tool's parameters")
-	return cmd
+	}, "print JSON, with each tool's parameters")
 }
 
 func (a *app) printTools(tools []registry.Tool) error {
@@ -71,33 +67,31 @@ func (a *app) printTools(tools []registry.Tool) error {
 
 func (a *app) toolsCallCommand() *cobra.Command {
 	var argsJSON string
-	var output callOutput
-	cmd := &cobra.Command{
+	var file string
+	cmd := a.withJSON(&cobra.Command{
 		Use:   "call NAME [KEY=VALUE...]",
 		Short: "Run one tool, with no model and no key",
 		Long:  "Run one tool, with no model, no key and no approval prompt.\n\nValues are converted by the tool's schema; repeat a key to fill an array.",
 		Example: `  jaigent tools call word_count path=notes.txt
   jaigent tools call read_file --args '{"path": "notes.txt", "limit": 5}'
   jaigent tools call plot column=total -o chart.png`,
-		Args:              takes("NAME", "[KEY=VALUE...]"),
 		ValidArgsFunction: a.completeCall,
 		Annotations:       refusesDryRun,
-		RunE: func(cmd *cobra.Command, args []string) error {
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if cmd.Flags().Changed("output") {
-				if err := output.resolve(); err != nil {
+				if file, err = a.resultFile(file); err != nil {
 					return err
 				}
 			}
-			return a.callTool(cmd, args[0], args[1:], argsJSON, output)
+			return a.callTool(cmd, args[0], args[1:], argsJSON, file)
 		},
-	}
+	}, "print JSON, with the result's structure, images and sounds")
 	cmd.Flags().StringVar(&argsJSON, "args", "", "the arguments as a `JSON` object, or - to read up to 16 MB from standard input")
-	cmd.Flags().BoolVar(&output.asJSON, "json", false, "print JSON, with the result's structure, images and sounds")
-	cmd.Flags().StringVarP(&output.file, "output", "o", "", "save the result's image or sound, or else its text, as `FILE`")
+	cmd.Flags().StringVarP(&file, "output", "o", "", "save the result's image or sound, or else its text, as `FILE`")
 	return cmd
 }
 
-func (a *app) callTool(cmd *cobra.Command, name string, pairs []string, argsJSON string, output callOutput) error {
+func (a *app) callTool(cmd *cobra.Command, name string, pairs []string, argsJSON, file string) error {
 	values := make(map[string][]string)
 	for _, pair := range pairs {
 		key, value, ok := strings.Cut(pair, "=")
@@ -136,7 +130,7 @@ func (a *app) callTool(cmd *cobra.Command, name string, pairs []string, argsJSON
 	if err != nil {
 		return err
 	}
-	return a.deliver(output, result)
+	return a.deliver(file, result)
 }
 
 func explainUnknownTool(h *host.Host, name string, err error) error {

@@ -15,28 +15,20 @@ import (
 	"jaigent/registry"
 )
 
-// A callOutput says how `tools call` delivers a result.
-type callOutput struct {
-	asJSON bool
-	file   string
-}
-
-// resolve fixes the file's path before a plugin can change the directory, and
-// refuses one that could not be written before the tool runs in vain.
-func (o *callOutput) resolve() (err error) {
-	if o.file == "-" || o.file == "/dev/stdout" {
-		o.file = "-"
-		if o.asJSON {
-			return usageErrorf("--json prints to standard output, so -o must name a file")
-		}
-		return nil
+// resultFile checks the file of `tools call -o` before the tool runs, and makes it
+// absolute before a plugin can change the directory. Standard output is "-".
+func (a *app) resultFile(path string) (string, error) {
+	if path != "-" && path != "/dev/stdout" {
+		return prepareOutput(path, "cannot save the result")
 	}
-	o.file, err = prepareOutput(o.file, "cannot save the result")
-	return err
+	if a.flags.asJSON {
+		return "", usageErrorf("--json prints to standard output, so -o must name a file")
+	}
+	return "-", nil
 }
 
 // prepareOutput returns the absolute path of the file of -o, and makes its
-// folder. An error of the file system starts with failure.
+// folder. If that fails, the error starts with the text in failure.
 func prepareOutput(path, failure string) (string, error) {
 	if path == "" || strings.HasSuffix(path, "/") || fspath.IsDir(path) {
 		return "", usageErrorf("-o needs the name of a file, not %q", path)
@@ -53,20 +45,20 @@ func prepareOutput(path, failure string) (string, error) {
 
 // deliver prints or saves a result. A failed one leaves the file as it was. The
 // text is printed too if the file does not hold all of the result.
-func (a *app) deliver(o callOutput, result registry.Result) error {
+func (a *app) deliver(file string, result registry.Result) error {
 	var unsaved error
-	if o.file != "" && !result.IsError {
-		unsaved = a.saveResult(o.file, result)
+	if file != "" && !result.IsError {
+		unsaved = a.saveResult(file, result)
 	}
 	switch {
-	case o.asJSON:
+	case a.flags.asJSON:
 		if err := a.printJSON(toolview.ResultOf(result)); err != nil || !result.IsError {
 			return errors.Join(unsaved, err)
 		}
 		return errReported
 	case result.IsError:
 		return errors.New(result.Text)
-	case o.file != "" && unsaved == nil && len(result.Parts) <= 1, o.file == "-":
+	case file != "" && unsaved == nil && len(result.Parts) <= 1, file == "-":
 		return unsaved
 	}
 	return errors.Join(unsaved, a.printText(result.Text))
