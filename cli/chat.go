@@ -11,6 +11,7 @@ import (
 
 	"jaigent/cli/internal/approval"
 	"jaigent/cli/internal/chat"
+	"jaigent/cli/internal/session"
 	"jaigent/host"
 )
 
@@ -67,7 +68,7 @@ func (a *app) chat(cmd *cobra.Command, opts chat.Options) (err error) {
 
 	c, err := chat.New(opts)
 	if err != nil {
-		return ambiguousIsUsage(err)
+		return asUsageErrorIf(err, session.ErrAmbiguous)
 	}
 	if err = c.Run(cmd.Context()); errors.Is(err, chat.ErrReported) {
 		return errReported

@@ -27,6 +27,14 @@ type usageError struct{ error }
 
 func usageErrorf(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
+// asUsageErrorIf makes err a usage error if it matches mistake.
+func asUsageErrorIf(err, mistake error) error {
+	if errors.Is(err, mistake) {
+		return usageError{err}
+	}
+	return err
+}
+
 // configErrorf makes an error that exits with status 78.
 func configErrorf(format string, args ...any) error {
 	return asConfigError(fmt.Errorf(format, args...))

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -40,21 +39,15 @@ func (a *app) keysListCommand() *cobra.Command {
 		Annotations: ignoresDryRun,
 		RunE: runWith(a.keyStore, func(_ *cobra.Command, _ []string, store *keystore.Store) error {
 			keys, err := store.List()
-			switch {
-			case err != nil:
+			if err != nil {
 				return err
-			case a.flags.asJSON:
-				return a.printJSON(map[string]any{"keys": keys})
-			case len(keys) == 0:
-				a.notify("No keys yet; 'jaigent keys new' makes one.")
-				return nil
 			}
-			return a.printGatewayKeys(keys)
+			return a.printList(keysTable(keys), map[string]any{"keys": keys}, "No keys yet; 'jaigent keys new' makes one.")
 		}),
 	}, "print JSON")
 }
 
-func (a *app) printGatewayKeys(keys []keystore.Key) error {
+func keysTable(keys []keystore.Key) *terminal.Table {
 	when := func(seconds float64) string {
 		if seconds == 0 {
 			return "never"
@@ -80,7 +73,7 @@ func (a *app) printGatewayKeys(keys []keystore.Key) error {
 		row := []string{key.ShortID(), key.Status(), when(key.Created), when(key.LastUsed), strconv.FormatInt(key.Calls, 10), key.Name, strings.Join(limits, "; ")}
 		table.Add(row[:len(headings)]...)
 	}
-	return a.printTable(table)
+	return table
 }
 
 func (a *app) keysNewCommand() *cobra.Command {
@@ -98,10 +91,8 @@ func (a *app) keysNewCommand() *cobra.Command {
 			}
 			key, secret, err := store.Create(name, limits)
 			switch {
-			case errors.Is(err, keystore.ErrBadName):
-				return usageError{err}
 			case err != nil:
-				return err
+				return asUsageErrorIf(err, keystore.ErrBadName)
 			case a.flags.asJSON:
 				return a.printJSON(map[string]string{"id": key.ID, "name": key.Name, "key": secret})
 			}
@@ -129,10 +120,8 @@ func (a *app) keysRevokeCommand() *cobra.Command {
 		RunE: runWith(a.keyStore, func(_ *cobra.Command, args []string, store *keystore.Store) error {
 			key, changed, err := store.Revoke(args[0])
 			switch {
-			case errors.Is(err, keystore.ErrAmbiguous):
-				return usageError{err}
 			case err != nil:
-				return err
+				return asUsageErrorIf(err, keystore.ErrAmbiguous)
 			case changed:
 				a.notify(fmt.Sprintf("Revoked key %q (%s).", key.Name, key.ShortID()))
 			default:

@@ -39,20 +39,14 @@ func (a *app) pluginsListCommand() *cobra.Command {
 		Annotations: ignoresDryRun,
 		RunE: runWith(a.settings, func(cmd *cobra.Command, _ []string, settings host.Settings) error {
 			plugins, err := a.loadPlugins(cmd, settings, host.Options{})
-			switch {
-			case err != nil:
+			if err != nil {
 				return err
-			case a.flags.asJSON:
-				return a.printJSON(map[string]any{"plugins": plugins})
-			case len(plugins) == 0:
-				a.notify("No plugins yet. Start one with: jaigent plugins new wordcount")
-				return nil
 			}
 			table := terminal.NewTable("Plugin", "Scope", "Status", "Tools or error")
 			for _, p := range plugins {
 				table.Add(p.Name, string(p.Scope), string(p.Status), pluginSummary(p))
 			}
-			return a.printTable(table)
+			return a.printList(table, map[string]any{"plugins": plugins}, "No plugins yet. Start one with: jaigent plugins new wordcount")
 		}),
 	}, "print JSON")
 }

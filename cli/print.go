@@ -62,6 +62,15 @@ func (a *app) printTableOrJSON(table *terminal.Table, value any) error {
 	return a.printTable(table)
 }
 
+// printList is printTableOrJSON with a notice in place of an empty table.
+func (a *app) printList(table *terminal.Table, value any, ifEmpty string) error {
+	if table.Empty() && !a.flags.asJSON {
+		a.notify(ifEmpty)
+		return nil
+	}
+	return a.printTableOrJSON(table, value)
+}
+
 // printTextOrJSON prints text, or value under --json.
 func (a *app) printTextOrJSON(text string, value any) error {
 	if a.flags.asJSON {

@@ -29,20 +29,14 @@ func (a *app) serversListCommand() *cobra.Command {
 		Annotations: ignoresDryRun,
 		RunE: runWith(a.settings, func(cmd *cobra.Command, _ []string, settings host.Settings) error {
 			servers, err := a.tryServers(cmd.Context(), settings, nil)
-			switch {
-			case err != nil:
+			if err != nil {
 				return err
-			case a.flags.asJSON:
-				return a.printJSON(map[string]any{"servers": servers})
-			case len(servers) == 0:
-				a.notify("No servers yet. Add one with: jaigent servers add NAME -- COMMAND ARGS...")
-				return nil
 			}
 			table := terminal.NewTable("Server", "Scope", "Status", "Tools or error")
 			for _, s := range servers {
 				table.Add(s.Name, string(s.Scope), string(s.Status), serverSummary(s))
 			}
-			return a.printTable(table)
+			return a.printList(table, map[string]any{"servers": servers}, "No servers yet. Add one with: jaigent servers add NAME -- COMMAND ARGS...")
 		}),
 	}, "print JSON")
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -52,15 +51,8 @@ func (a *app) sessionsCommand() *cobra.Command {
 // withSessions makes the RunE of an action on the saved chats.
 func (a *app) withSessions(run func(cmd *cobra.Command, chats session.Store, args []string) error) func(*cobra.Command, []string) error {
 	return runWith(a.config, func(cmd *cobra.Command, args []string, c *conf.Config) error {
-		return ambiguousIsUsage(run(cmd, session.Open(c), args))
+		return asUsageErrorIf(run(cmd, session.Open(c), args), session.ErrAmbiguous)
 	})
-}
-
-func ambiguousIsUsage(err error) error {
-	if errors.Is(err, session.ErrAmbiguous) {
-		return usageError{err}
-	}
-	return err
 }
 
 // sessionJSON is a chat as `sessions list --json` shows it.
@@ -93,21 +85,7 @@ func (a *app) sessionsListCommand() *cobra.Command {
 			if limit > 0 {
 				found = found[:min(uint(len(found)), limit)]
 			}
-			if a.flags.asJSON {
-				return a.printSessionsJSON(found, problems)
-			}
-			for _, problem := range problems {
-				a.notify(problem.Error())
-			}
-			switch {
-			case len(found) > 0:
-				return a.printSessions(found)
-			case grep != "":
-				a.notify(fmt.Sprintf("No saved chat mentions %q.", grep))
-			default:
-				a.notify("No saved chats; 'jaigent chat' starts one.")
-			}
-			return nil
+			return a.printSessions(found, problems, grep)
 		}),
 	}, "print JSON")
 	cmd.Flags().UintVar(&limit, "limit", 0, "list at most `N` chats")
@@ -115,23 +93,24 @@ func (a *app) sessionsListCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) printSessions(found []session.Summary) error {
+func (a *app) printSessions(found []session.Summary, problems []*session.Problem, grep string) error {
+	list, unread := []sessionJSON{}, []map[string]string{}
 	table := terminal.NewTable("ID", "Updated", "Turns", "Title")
 	for _, s := range found {
 		table.Add(s.ID, s.Updated.Format("2006-01-02 15:04"), strconv.Itoa(s.Turns), s.Title)
-	}
-	return a.printTable(table)
-}
-
-func (a *app) printSessionsJSON(found []session.Summary, problems []*session.Problem) error {
-	list, unread := []sessionJSON{}, []map[string]string{}
-	for _, s := range found {
 		list = append(list, sessionJSON{s.ID, s.Title, s.Provider, s.Model, s.Workspace, session.Seconds(s.Created), session.Seconds(s.Updated), s.Turns})
 	}
 	for _, problem := range problems {
 		unread = append(unread, map[string]string{"path": problem.Path, "error": problem.Err.Error()})
+		if !a.flags.asJSON {
+			a.notify(problem.Error())
+		}
 	}
-	return a.printJSON(map[string]any{"sessions": list, "problems": unread})
+	ifEmpty := "No saved chats; 'jaigent chat' starts one."
+	if grep != "" {
+		ifEmpty = fmt.Sprintf("No saved chat mentions %q.", grep)
+	}
+	return a.printList(table, map[string]any{"sessions": list, "problems": unread}, ifEmpty)
 }
 
 func (a *app) sessionsShowCommand() *cobra.Command {

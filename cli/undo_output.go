@@ -18,10 +18,6 @@ type undoRunJSON struct {
 }
 
 func (a *app) listUndoRuns(runs []*undo.Run) error {
-	if len(runs) == 0 && !a.flags.asJSON {
-		a.notify("No file changes are kept for this workspace.")
-		return nil
-	}
 	list := []undoRunJSON{}
 	table := terminal.NewTable("ID", "From", "State", "Files")
 	for _, run := range runs {
@@ -32,7 +28,7 @@ func (a *app) listUndoRuns(runs []*undo.Run) error {
 		table.Add(run.ID, run.Source, state, describePaths(run.Paths()))
 		list = append(list, undoRunJSON{run.ID, run.Started, run.Source, run.Paths(), run.Undone()})
 	}
-	return a.printTableOrJSON(table, map[string]any{"runs": list})
+	return a.printList(table, map[string]any{"runs": list}, "No file changes are kept for this workspace.")
 }
 
 func (a *app) printRunDiff(run *undo.Run) error {

@@ -29,6 +29,9 @@ func (t *Table) Add(cells ...string) {
 	t.rows = append(t.rows, row)
 }
 
+// Empty reports whether the table has only its header.
+func (t *Table) Empty() bool { return len(t.rows) == 1 }
+
 // Print writes the table to file.
 func (t *Table) Print(file *os.File, style Style) error {
 	width, _, err := term.GetSize(int(file.Fd()))
