@@ -43,9 +43,7 @@ func (a *app) open(ctx context.Context, settings host.Settings, opts host.Option
 	if opts.Notify == nil {
 		opts.Notify = a.notify
 	}
-	if opts.Logger == nil {
-		opts.Logger = a.logger(settings)
-	}
+	opts.Logger = a.logger(settings)
 	return host.Open(ctx, settings, opts)
 }
 
@@ -54,9 +52,7 @@ func (a *app) openFrontend(ctx context.Context, settings host.Settings, frontend
 	if frontend.Notify == nil {
 		frontend.Notify = a.notify
 	}
-	if frontend.Logger == nil {
-		frontend.Logger = a.logger(settings)
-	}
+	frontend.Logger = a.logger(settings)
 	if a.flags.noUndo {
 		ctx = undo.Off(ctx)
 	}

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"sync/atomic"
 
 	"github.com/spf13/cobra"
@@ -203,7 +202,7 @@ func (a *app) serveMCPHTTP(ctx context.Context, settings host.Settings, f mcpFla
 	if f.auth {
 		guard.Keys, terms = keystore.Open(settings.KeysFile), "to clients with a key"
 		if err := guard.Keys.Ready(); err != nil {
-			return configErrorf("%w", err)
+			return asConfigError(err)
 		}
 		defer guard.Keys.KeepSaving(func(err error) { logger.Warn("cannot save the keys' usage", "error", err) })()
 	}
@@ -226,7 +225,7 @@ func (a *app) serveMCPHTTP(ctx context.Context, settings host.Settings, f mcpFla
 	if f.auth {
 		handler = mcpserver.WithCallers(handler, func(r *http.Request) registry.Caller { return policy.KeyCaller(policy.MCP, httpguard.KeyOf(r)) })
 	}
-	if _, err := fmt.Fprintln(a.stdout, mcpURL(listener.Addr().String())); err != nil {
+	if _, err := fmt.Fprintln(a.stdout, localURL(listener.Addr().String(), mcpserver.Endpoint)); err != nil {
 		return err
 	}
 	a.notify("Serving MCP " + terms + ". Ctrl-C stops.")
@@ -234,14 +233,6 @@ func (a *app) serveMCPHTTP(ctx context.Context, settings host.Settings, f mcpFla
 		a.notify("Keys and results cross the network unencrypted; put a TLS proxy in front.")
 	}
 	return httpguard.Serve(ctx, listener, guard.Wrap(handler), logger)
-}
-
-// mcpURL returns the URL at which this machine reaches a server bound to address.
-func mcpURL(address string) string {
-	if name, port, _ := net.SplitHostPort(address); net.ParseIP(name).IsUnspecified() {
-		address = net.JoinHostPort("127.0.0.1", port)
-	}
-	return "http://" + address + mcpserver.Endpoint
 }
 
 // loadMCP opens the host, gives it to server and follows changes on disk until
@@ -276,22 +267,17 @@ func (a *app) loadMCP(ctx context.Context, server *mcpserver.Server, settings ho
 	server.Load(mcpserver.Catalog{Tools: h.Registry(), Prompts: func() []mcpserver.Prompt { return mcpPrompts(h) }})
 	serving.Store(true)
 
-	ctx, stop := context.WithCancel(ctx)
-	var watcher sync.WaitGroup
-	watcher.Go(func() {
-		h.Watch(ctx, func(change host.Change) {
-			if change.Tools {
-				showHidden()
-				server.ToolsChanged()
-			}
-			if change.Library {
-				server.PromptsChanged()
-			}
-		})
+	stopWatching := watchHost(ctx, h, func(change host.Change) {
+		if change.Tools {
+			showHidden()
+			server.ToolsChanged()
+		}
+		if change.Library {
+			server.PromptsChanged()
+		}
 	})
 	return func() {
-		stop()
-		watcher.Wait()
+		stopWatching()
 		if err := h.Close(); err != nil && !errors.Is(err, context.Canceled) {
 			a.notify(err.Error())
 		}

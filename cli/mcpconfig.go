@@ -115,7 +115,7 @@ func mcpHTTPEntry(client mcpClient, f mcpFlags) (mcpEntry, error) {
 	if strings.HasSuffix(f.address, ":0") {
 		return mcpEntry{}, usageErrorf("a client cannot find port 0; give --http a fixed port")
 	}
-	entry := mcpEntry{Type: "http", URL: mcpURL(f.address)}
+	entry := mcpEntry{Type: "http", URL: localURL(f.address, mcpserver.Endpoint)}
 	if f.auth {
 		entry.Headers = map[string]string{"Authorization": "Bearer " + client.keyVariable}
 	}

@@ -131,7 +131,7 @@ func (a *app) serveGateway(ctx context.Context, settings host.Settings, f serveF
 		logger.Info("reloaded", "tools", change.Tools, "skills_or_commands", change.Library)
 	})()
 
-	if _, err := fmt.Fprintln(a.stdout, gatewayURL(listener)); err != nil {
+	if _, err := fmt.Fprintln(a.stdout, localURL(listener.Addr().String(), "/v1")); err != nil {
 		return err
 	}
 	announceGateway(config, settings)
@@ -146,13 +146,12 @@ func (a *app) requestLogger(settings host.Settings) hclog.Logger {
 	return a.logger(settings)
 }
 
-// gatewayURL returns the base URL at which this machine reaches listener.
-func gatewayURL(listener net.Listener) string {
-	name, port, _ := net.SplitHostPort(listener.Addr().String())
-	if net.ParseIP(name).IsUnspecified() {
-		name = "127.0.0.1"
+// localURL returns the URL at which this machine reaches path on a server bound to address.
+func localURL(address, path string) string {
+	if name, port, _ := net.SplitHostPort(address); net.ParseIP(name).IsUnspecified() {
+		address = net.JoinHostPort("127.0.0.1", port)
 	}
-	return "http://" + net.JoinHostPort(name, port) + "/v1"
+	return "http://" + address + path
 }
 
 func announceGateway(config gateway.Config, settings host.Settings) {
