@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -74,10 +75,8 @@ func withActions(cmd, byDefault *cobra.Command, others ...*cobra.Command) *cobra
 		for _, action := range cmd.Commands() {
 			names = append(names, action.Name())
 		}
-		if hint := suggest.Hint(args[0], names); hint != "" {
-			return usageErrorf("unknown action %q%s", args[0], hint)
-		}
-		return usageErrorf("unknown action %q; want %s", args[0], strings.Join(names, ", "))
+		hint := cmp.Or(suggest.Hint(args[0], names), "; want "+strings.Join(names, ", "))
+		return usageErrorf("unknown action %q%s", args[0], hint)
 	}
 	return cmd
 }

@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -90,10 +91,7 @@ func (c *Chat) commandNames() (names []string) {
 
 func (c *Chat) unknownCommand(entry string) error {
 	word, _ := splitEntry(entry)
-	hint := suggest.Hint(word, c.commandNames())
-	if hint == "" {
-		hint = "; /help lists the commands"
-	}
+	hint := cmp.Or(suggest.Hint(word, c.commandNames()), "; /help lists the commands")
 	return fmt.Errorf("unknown command %q%s", word, hint)
 }
 

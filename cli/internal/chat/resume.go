@@ -5,13 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 
 	"jaigent/cli/internal/agent"
 	"jaigent/cli/internal/session"
 	"jaigent/host"
 	"jaigent/host/x/conf"
+	"jaigent/host/x/fspath"
 )
 
 // loadSaved loads the chat that --resume or -c asks for.
@@ -45,7 +45,7 @@ func (c *Chat) restoreWorkspace(here string) {
 	if saved == "" || saved == here || c.opts.Overrides["workspace"] != "" {
 		return
 	}
-	if info, err := os.Stat(saved); err != nil || !info.IsDir() {
+	if !fspath.IsDir(saved) {
 		c.out.Notify(fmt.Sprintf("the chat's workspace, %s, is gone; working here instead", saved))
 		return
 	}

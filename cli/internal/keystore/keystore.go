@@ -10,6 +10,7 @@
 package keystore
 
 import (
+	"cmp"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base64"
@@ -157,10 +158,8 @@ func find(entries []entry, ref string) (*entry, error) {
 	for _, e := range entries {
 		names = append(names, e.Name)
 	}
-	if hint := suggest.Hint(ref, names); hint != "" {
-		return nil, fmt.Errorf("there is no key %.80q%s", ref, hint)
-	}
-	return nil, fmt.Errorf("there is no key %.80q; 'jaigent keys' lists them", ref)
+	hint := cmp.Or(suggest.Hint(ref, names), "; 'jaigent keys' lists them")
+	return nil, fmt.Errorf("there is no key %.80q%s", ref, hint)
 }
 
 // update applies change to the file as it is under the lock, and writes the

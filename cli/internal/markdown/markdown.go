@@ -200,8 +200,8 @@ func (r *Renderer) hang(first, rest string, spans ...terminal.Span) string {
 }
 
 func cutFence(text string) (fence, language string) {
-	rest := strings.TrimLeft(text, text[:1])
-	fence = text[:len(text)-len(rest)]
+	fence = leadingRun(text)
+	rest := text[len(fence):]
 	if len(fence) < 3 || text[0] != '`' && text[0] != '~' || strings.Contains(rest, "`") {
 		return "", ""
 	}

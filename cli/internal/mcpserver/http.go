@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"sync"
+	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
@@ -18,7 +19,7 @@ const Endpoint = "/mcp"
 // Streams that only wait for notifications end with ctx, so that a server can
 // drain.
 func (s *Server) Handler(ctx context.Context) http.Handler {
-	s.headers.enable()
+	s.headers.enabled.Store(true)
 	s.headers.update(s)
 
 	// The SDK serves the versions with sessions and those without in different modes.
@@ -54,20 +55,14 @@ func (s *Server) Handler(ctx context.Context) http.Handler {
 // headers, since it checks those against the body before any middleware runs.
 type headerRules struct {
 	mu      sync.Mutex
-	enabled bool
-	names   []string // of the tools that the SDK has
-}
-
-func (h *headerRules) enable() {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.enabled = true
+	enabled atomic.Bool // only HTTP has headers
+	names   []string    // of the tools that the SDK has
 }
 
 func (h *headerRules) update(s *Server) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if !h.enabled {
+	if !h.enabled.Load() {
 		return
 	}
 	s.sdk.RemoveTools(h.names...)

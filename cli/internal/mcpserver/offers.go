@@ -90,9 +90,7 @@ func (s *Server) getPluginPrompt(ctx context.Context, req *mcp.GetPromptRequest,
 		return nil, errorf(jsonrpc.CodeInternalError, "%v", err)
 	}
 	reply := new(mcp.GetPromptResult)
-	if err := markComplete(reply, params.Meta); err != nil {
-		return nil, err
-	}
+	markComplete(reply, params.Meta)
 	reply.Description, reply.Messages = prompt.Description, []*mcp.PromptMessage{}
 	for _, m := range messages {
 		content := contentOf(registry.Result{Parts: []registry.Part{m.Part}}, req.ProtocolVersion())

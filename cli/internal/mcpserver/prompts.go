@@ -126,9 +126,7 @@ func (s *Server) getPrompt(ctx context.Context, req *mcp.GetPromptRequest) (mcp.
 		return nil, errorf(jsonrpc.CodeInternalError, "prompt %q: %v", p.fullName(), err)
 	}
 	reply := new(mcp.GetPromptResult)
-	if err := markComplete(reply, req.Params.Meta); err != nil {
-		return nil, err
-	}
+	markComplete(reply, req.Params.Meta)
 	reply.Description = p.Description
 	for _, part := range content {
 		reply.Messages = append(reply.Messages, &mcp.PromptMessage{Role: "user", Content: part})

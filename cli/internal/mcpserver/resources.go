@@ -63,9 +63,7 @@ func (s *Server) readResource(ctx context.Context, req *mcp.ReadResourceRequest)
 		return nil, errorf(jsonrpc.CodeInternalError, "%v", err)
 	}
 	reply := new(mcp.ReadResourceResult)
-	if err := markComplete(reply, params.Meta); err != nil {
-		return nil, err
-	}
+	markComplete(reply, params.Meta)
 	reply.Cacheable, reply.Contents = uncached, []*mcp.ResourceContents{resourceContents(part)}
 	return reply, nil
 }

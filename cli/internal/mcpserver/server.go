@@ -179,11 +179,10 @@ func statelessVersionOf(meta mcp.Meta) string {
 
 // markComplete gives a fresh result the resultType that stateless requests are
 // owed. The SDK sets that field only from JSON, or for its own handlers.
-func markComplete(result json.Unmarshaler, meta mcp.Meta) error {
-	if statelessVersionOf(meta) == "" {
-		return nil
+func markComplete(result json.Unmarshaler, meta mcp.Meta) {
+	if statelessVersionOf(meta) != "" {
+		_ = result.UnmarshalJSON([]byte(`{"resultType":"complete"}`)) // every result takes this text
 	}
-	return result.UnmarshalJSON([]byte(`{"resultType":"complete"}`))
 }
 
 func errorf(code int64, format string, args ...any) *jsonrpc.Error {

@@ -94,9 +94,7 @@ func (s *Server) callTool(ctx context.Context, req *mcp.CallToolRequest) (mcp.Re
 		return nil, err
 	}
 	reply := new(mcp.CallToolResult)
-	if err := markComplete(reply, req.Params.Meta); err != nil {
-		return nil, err
-	}
+	markComplete(reply, req.Params.Meta)
 	reply.Content, reply.IsError = contentOf(result, req.ProtocolVersion()), result.IsError
 	if len(result.Structured) > 0 {
 		reply.StructuredContent = result.Structured

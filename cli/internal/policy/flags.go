@@ -13,14 +13,13 @@ import (
 	"jaigent/host/x/rule"
 )
 
-// Flags are --tools, --allow, --deny, --audit and --sandbox, in a form that can be stored.
+// Flags are --tools, --allow, --deny, --audit and --sandbox.
 type Flags struct {
-	Tools []string `json:"tools,omitempty"`
-	Allow []string `json:"allow,omitempty"`
-	Deny  []string `json:"deny,omitempty"`
-	Audit string   `json:"audit,omitempty"` // absolute, or below ~
-
-	Sandbox bool `json:"sandbox,omitempty"`
+	Tools   []string
+	Allow   []string
+	Deny    []string
+	Audit   string // absolute, or below ~
+	Sandbox bool
 }
 
 // Register adds the flags to a command's. Each value is checked as it is parsed.

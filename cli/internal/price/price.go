@@ -2,6 +2,7 @@
 package price
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"strconv"
@@ -73,15 +74,12 @@ func parse(text string) (Table, error) {
 			CacheWrite    json.Number `json:"cache_write"`
 		}
 		valid := json.Unmarshal(entry, &rates) == nil
-		if rates.Cached == "" {
-			rates.Cached = rates.Input
-		}
 		rate := func(n json.Number) float64 {
 			value, err := n.Float64()
 			valid = valid && err == nil && value >= 0 && value <= 1e12
 			return value
 		}
-		p := Price{Input: rate(rates.Input), Output: rate(rates.Output), Cached: rate(rates.Cached), CacheWrite: rate(rates.Input)}
+		p := Price{Input: rate(rates.Input), Output: rate(rates.Output), Cached: rate(cmp.Or(rates.Cached, rates.Input)), CacheWrite: rate(rates.Input)}
 		if rates.CacheWrite != "" {
 			p.CacheWrite = rate(rates.CacheWrite)
 		} else if strings.Contains(strings.ToLower(model), "claude") { // which is asked to cache

@@ -78,10 +78,10 @@ func (s *imageSearch) next(history []Message, origin, reason string) bool {
 	return true
 }
 
-// refuseAll marks every image as refused, and reports whether there were any.
-func (s *imageSearch) refuseAll(history []Message, origin, reason string) bool {
+// refuseAll marks every image as refused.
+func (s *imageSearch) refuseAll(history []Message, origin, reason string) {
 	s.tries = maxSingleTries
-	return s.next(history, origin, reason)
+	s.next(history, origin, reason)
 }
 
 // withoutRefused returns history with a note in place of each image that origin

@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"jaigent/cli/internal/schedule"
 	"jaigent/host/x/conf"
+	"jaigent/host/x/fspath"
 	"jaigent/registry/x/clip"
 )
 
@@ -35,8 +35,8 @@ func OnFailure(ctx context.Context, task schedule.Task, environ []string) (outpu
 		Path: "/bin/sh", Args: []string{"-c", task.OnFailure}, Dir: task.Workspace,
 		Env: append(environ, "JAIGENT_TASK_ID="+task.ID, "JAIGENT_TASK_ERROR="+failure),
 	}
-	if info, err := os.Stat(task.Workspace); task.Workspace != "" && (err != nil || !info.IsDir()) {
-		process.Dir = "/" // the missing workspace is the failure to tell of
+	if task.Workspace != "" && !fspath.IsDir(task.Workspace) {
+		process.Dir = "/" // the command must still run, to report the missing workspace
 	}
 	ctx, cancel := context.WithTimeout(ctx, onFailureLimit)
 	defer cancel()
