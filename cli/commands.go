@@ -141,8 +141,8 @@ func (a *app) commandsRenderCommand() *cobra.Command {
 		}
 		return l.printTextOrJSON(prompt, map[string]string{"prompt": prompt})
 	})
-	// Published commands have flags of their own, so the words after NAME are
-	// parted just as they are after /NAME.
+	// A command's arguments may look like flags, so the words after NAME are
+	// split as they are after /NAME.
 	cmd.Flags().SetInterspersed(false)
 	render := cmd.RunE
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

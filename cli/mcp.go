@@ -180,8 +180,8 @@ func (a *app) serveMCPStdio(ctx context.Context, settings host.Settings, f mcpFl
 		ended()
 	}()
 
-	// A client that leaves cuts the loading short. Once that is done it must not
-	// end the host's context, which would hurry the plugins' exit handlers.
+	// If the client leaves while the plugins load, the loading is cancelled. If it
+	// leaves later, the host's context stays alive, so that exit handlers get their time.
 	loading, abandon := context.WithCancel(ctx)
 	defer abandon()
 	loaded := context.AfterFunc(serving, abandon)

@@ -129,8 +129,8 @@ func (a *app) addTask(task schedule.Task) error {
 	return err
 }
 
-// projectChoseProvider reports whether the user's general key would be kept from
-// the provider, by offering one: the real one may not be set until later.
+// projectChoseProvider reports whether the settings would withhold the user's
+// general key from the provider. It tries a dummy key, since the real one may not be set yet.
 func projectChoseProvider(flags map[string]string, environ []string) bool {
 	const probe = "probe"
 	offered := map[string]string{"workspace": flags["workspace"], "provider": flags["provider"], "base_url": flags["base_url"], "api_key": probe}

@@ -40,7 +40,7 @@ func holdsCredentials(address string) bool {
 // warnOfFailure warns now of what would make the task fail when it runs.
 func (a *app) warnOfFailure(task schedule.Task, settings host.Settings, cronVariables []string) {
 	_, errPrompt := host.OpenLibrary(settings).Expand(task.Prompt)
-	settings.APIKey = "placeholder"         // Prepare looks for the real one
+	settings.APIKey = "placeholder"         // taskrun.Prepare checks the real key below
 	_, errModel := configureAgent(settings) // such as a budget for a model with no price
 	if err := cmp.Or(errPrompt, errModel); err != nil {
 		a.notify("warning: the task will fail until this is mended: " + err.Error())

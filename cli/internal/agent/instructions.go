@@ -48,8 +48,8 @@ type instructionReader struct {
 
 type instructionFile struct{ name, text string }
 
-// section joins the named files and then those that they import, which so get
-// only the room that is left.
+// section joins the named files and then those that they import. Imports come
+// last, so they get only the room that is left.
 func (r *instructionReader) section(title string, read func(name string) (string, error), names ...string) string {
 	var files []instructionFile
 	for _, name := range names {

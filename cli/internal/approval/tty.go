@@ -29,7 +29,7 @@ func terminalSize() (width, height int) {
 }
 
 // askTerminal is a Prompter on the controlling terminal. Standard input will
-// not do: a piped page could answer for the user.
+// not do: piped text could answer for the user.
 func (a *Approver) askTerminal(ctx context.Context, text, question string) (string, error) {
 	tty, err := os.OpenFile("/dev/tty", os.O_RDWR, 0)
 	if err != nil {

@@ -134,7 +134,7 @@ func (c *Chat) approve(_ context.Context, mode string) error {
 	mode = strings.ToLower(mode)
 	if mode != "" {
 		modes := approvalModes(c)
-		// Otherwise a piped page could approve its own writes.
+		// Piped text may be a stranger's, and must not approve the writes that it asks for.
 		if !c.attended && slices.Index(modes, mode) > slices.Index(modes, string(c.startMode)) {
 			return fmt.Errorf("piped input cannot loosen approval from %s; start the chat with -y or --ask", c.startMode)
 		}

@@ -34,7 +34,7 @@ func (c *Chat) prepareEditor() (restore func(), err error) {
 		}
 		c.out.Stderr, c.out.Screen = diversion.Terminal, terminal.NewScreen(diversion.Terminal)
 		diversion.Forward(func(line string) { _ = c.out.Print(c.out.Stderr, line) })
-		restore = func() { _ = diversion.Close() } // it could be reported only where it failed
+		restore = func() { _ = diversion.Close() } // a failure leaves no standard error to report it on
 	}
 	var history string
 	if !c.opts.NoSave {

@@ -15,7 +15,7 @@ import (
 // attach reads the files that an entry names as @path. It returns the text that
 // follows the prompt, and the images.
 func (c *Chat) attach(entry string) (text string, images []provider.Image) {
-	// A piped page must not read what the model could not.
+	// Piped text may be a stranger's, so it attaches files only if the model may read them.
 	if _, err := c.host.Registry().Lookup("read_file"); err != nil && !c.attended {
 		return "", nil
 	}

@@ -17,13 +17,13 @@ import (
 	"jaigent/host/x/undo"
 )
 
-// ask runs one turn, saving at each step. The turn ends with turn, and the whole
-// chat with ctx.
+// ask runs one turn, saving at each step. ctx is the whole chat's context, and
+// turn is the one that an interrupt cancels.
 func (c *Chat) ask(ctx, turn context.Context, prompt string, images []provider.Image) error {
 	defer c.typeAhead()()
 	view := turnview.Start(c.out, c.settings.Stream, c.settings.Verbose)
 	events := view.Events()
-	events.History = func(history []provider.Message) { _ = c.save(history) } // the last save reports
+	events.History = func(history []provider.Message) { _ = c.save(history) } // the final save below reports any failure
 	// A chat gets its id at its first save, which comes before any change.
 	session := c.session
 	changes := undo.Begin(view.Watch(turn), func() string { return undoSource(session) })

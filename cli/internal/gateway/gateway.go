@@ -147,9 +147,8 @@ func (g *gateway) routedTools(key keystore.Key) *registry.Registry {
 	return g.Registry.For(caller)
 }
 
-// run calls work unless too many runs are in progress. Its place is free again
-// before the response ends, so a client that waits for one is never refused the
-// next on its own account.
+// run calls work unless too many runs are in progress. The run stops counting
+// before the response ends, so it never causes a 429 for the same client's next request.
 func (g *gateway) run(x *exchange, work func()) *failure {
 	select {
 	case g.runs <- struct{}{}:
