@@ -18,26 +18,14 @@ const (
 // Available reports whether the workspace is in a repository, or has one in its
 // first two levels of folders. It runs no program.
 func Available(workspace string) bool {
-	if _, found := enclosing(workspace); found {
-		return true
-	}
-	return len(repositoriesBelow(workspace, 1)) > 0
+	_, found := enclosing(workspace)
+	return found || len(repositoriesBelow(workspace, 1)) > 0
 }
 
 // enclosing returns the top of the working tree that holds dir. Git is not
 // asked, since it would also accept a bare repository: ordinary files, which a
 // clone can bring and a file tool can write.
-func enclosing(dir string) (top string, found bool) {
-	for !hasGit(dir) {
-		if dir == filepath.Dir(dir) {
-			return "", false
-		}
-		dir = filepath.Dir(dir)
-	}
-	return dir, true
-}
-
-func hasGit(dir string) bool { return fspath.Exists(filepath.Join(dir, ".git")) }
+func enclosing(dir string) (top string, found bool) { return fspath.Enclosing(dir, ".git") }
 
 // repositoriesBelow returns up to limit repositories under the workspace, relative to it.
 func repositoriesBelow(workspace string, limit int) (found []string) {
@@ -47,7 +35,7 @@ func repositoriesBelow(workspace string, limit int) (found []string) {
 		for _, parent := range level {
 			for _, name := range subfolders(filepath.Join(workspace, parent)) {
 				dir := filepath.Join(parent, name)
-				if hasGit(filepath.Join(workspace, dir)) {
+				if fspath.Exists(filepath.Join(workspace, dir, ".git")) {
 					found = append(found, dir)
 				} else {
 					next = append(next, dir)

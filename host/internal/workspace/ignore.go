@@ -55,18 +55,9 @@ func extendRules(rules *gitignore.Rules, dir string, has func(name string) bool)
 // names an ignored folder wants to see inside it, so rules that ignore dir or
 // one of its parents are dropped.
 func inheritedRules(workspace, dir string) *gitignore.Rules {
-	holds := func(dir string) func(string) bool {
-		return func(name string) bool { return fspath.Exists(filepath.Join(dir, name)) }
-	}
-	top := workspace
-	for up := dir; ; up = filepath.Dir(up) {
-		if holds(up)(".git") {
-			top = up
-			break
-		}
-		if up == "/" {
-			break
-		}
+	top, inRepository := fspath.Enclosing(dir, ".git")
+	if !inRepository {
+		top = workspace
 	}
 
 	var above func(dir string) *gitignore.Rules
@@ -75,7 +66,8 @@ func inheritedRules(workspace, dir string) *gitignore.Rules {
 			return defaultRules()
 		}
 		parent := filepath.Dir(dir)
-		if rules := extendRules(above(parent), parent, holds(parent)); !rules.Ignores(dir, true) {
+		has := func(name string) bool { return fspath.Exists(filepath.Join(parent, name)) }
+		if rules := extendRules(above(parent), parent, has); !rules.Ignores(dir, true) {
 			return rules
 		}
 		return defaultRules()

@@ -2,7 +2,6 @@ package workspace
 
 import (
 	"errors"
-	"os"
 	"sync"
 	"time"
 
@@ -15,8 +14,7 @@ const lockWait = 30 * time.Second
 // on the folder because a write replaces the file's inode, and because a lock
 // file would be left in the workspace.
 type lockedFolder struct {
-	*os.Root
-	handle *os.File
+	*enteredFolder
 	unlock func()
 }
 
@@ -25,16 +23,11 @@ type lockedFolder struct {
 var withoutFlock sync.Mutex
 
 func (ws *Workspace) lockFolder(path string, create bool) (*lockedFolder, error) {
-	root, err := ws.enter(path, changing, create)
+	entered, err := ws.enter(path, changing, create)
 	if err != nil {
 		return nil, err
 	}
-	handle, err := root.Open(".")
-	if err != nil {
-		root.Close()
-		return nil, err
-	}
-	dir := &lockedFolder{Root: root, handle: handle, unlock: func() {}}
+	dir := &lockedFolder{enteredFolder: entered, unlock: func() {}}
 	deadline := time.Now().Add(lockWait)
 	for ws.ctx.Err() == nil && time.Now().Before(deadline) {
 		switch err := unix.Flock(dir.fd(), unix.LOCK_EX|unix.LOCK_NB); {
@@ -56,10 +49,7 @@ func (ws *Workspace) lockFolder(path string, create bool) (*lockedFolder, error)
 	return nil, &reason{text: "is in a folder that another process has kept locked for " + lockWait.String() + "; try again later"}
 }
 
-func (dir *lockedFolder) fd() int { return int(dir.handle.Fd()) }
-
 func (dir *lockedFolder) release() {
 	dir.unlock()
-	dir.handle.Close()
 	dir.Close()
 }

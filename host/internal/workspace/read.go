@@ -40,8 +40,31 @@ func (ws *Workspace) openPath(path string, mode access) (*File, error) {
 	return ws.openIn(dir, filepath.Base(path), mode)
 }
 
+// An enteredFolder is a root with a descriptor, for the system calls that os.Root lacks.
+type enteredFolder struct {
+	*os.Root
+	handle *os.File
+}
+
+func (dir *enteredFolder) fd() int { return int(dir.handle.Fd()) }
+
+func (dir *enteredFolder) Close() error { return errors.Join(dir.handle.Close(), dir.Root.Close()) }
+
 // enter opens a folder, given by locate, without following a link.
-func (ws *Workspace) enter(path string, mode access, create bool) (*os.Root, error) {
+func (ws *Workspace) enter(path string, mode access, create bool) (*enteredFolder, error) {
+	root, err := ws.enterRoot(path, mode, create)
+	if err != nil {
+		return nil, err
+	}
+	handle, err := root.Open(".")
+	if err != nil {
+		root.Close()
+		return nil, err
+	}
+	return &enteredFolder{root, handle}, nil
+}
+
+func (ws *Workspace) enterRoot(path string, mode access, create bool) (*os.Root, error) {
 	dir, err := ws.root.OpenRoot(".")
 	if err != nil || path == "." {
 		return dir, err
@@ -89,18 +112,13 @@ func (ws *Workspace) enterChild(dir *os.Root, name string, mode access, create b
 
 // openIn opens the regular file of that name in dir, unless it is a protected
 // file under another name.
-func (ws *Workspace) openIn(dir *os.Root, name string, mode access) (*File, error) {
+func (ws *Workspace) openIn(dir *enteredFolder, name string, mode access) (*File, error) {
 	if seen, err := dir.Lstat(name); err != nil {
 		return nil, err
 	} else if err := checkRegular(seen); err != nil {
 		return nil, err
 	}
-	folder, err := dir.Open(".")
-	if err != nil {
-		return nil, err
-	}
-	defer folder.Close()
-	fd, err := openAt(int(folder.Fd()), name, 0)
+	fd, err := openAt(dir.fd(), name, 0)
 	if err != nil {
 		return nil, err
 	}

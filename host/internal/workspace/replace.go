@@ -50,7 +50,7 @@ func (ws *Workspace) replace(name string, create bool, fill Fill) ([]string, err
 	defer dir.release()
 	base := filepath.Base(path)
 	fill = ws.journaled(dir.Root, base, fill)
-	old, err := ws.openIn(dir.Root, base, changing)
+	old, err := ws.openIn(dir.enteredFolder, base, changing)
 	switch {
 	case create && errors.Is(err, fs.ErrNotExist):
 		return dir.install(base, nil, fill)
@@ -130,13 +130,8 @@ func (ws *Workspace) relink(from *lockedFolder, name, other string) error {
 		return err
 	}
 	defer dir.Close()
-	folder, err := dir.Open(".")
-	if err != nil {
-		return err
-	}
-	defer folder.Close()
 	temporary := temporaryName()
-	if err := unix.Linkat(from.fd(), name, int(folder.Fd()), temporary, 0); err != nil {
+	if err := unix.Linkat(from.fd(), name, dir.fd(), temporary, 0); err != nil {
 		return err
 	}
 	defer dir.Remove(temporary) //nolint:errcheck // gone already, unless the rename failed

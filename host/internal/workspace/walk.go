@@ -96,18 +96,13 @@ func (w *walker) start(name string) error {
 }
 
 func (w *walker) enterFolder(path string) (*folder, error) {
-	root, err := w.enter(path, reading, false)
+	entered, err := w.enter(path, reading, false)
 	if err != nil {
 		return nil, err
 	}
-	defer root.Close()
-	handle, err := root.Open(".")
-	if err != nil {
-		return nil, err
-	}
-	defer handle.Close()
+	defer entered.Close()
 	// Opened anew, since listing a root's file costs a stat for each entry.
-	return openFolder(int(handle.Fd()), ".")
+	return openFolder(entered.fd(), ".")
 }
 
 func (w *walker) walk(dir *folder, path string, rules *gitignore.Rules) error {

@@ -45,3 +45,14 @@ func Subfolders(dir string) (paths []string, err error) {
 	}
 	return paths, err
 }
+
+// Enclosing returns the nearest folder that holds name: dir, or one above it.
+func Enclosing(dir, name string) (string, bool) {
+	for !Exists(filepath.Join(dir, name)) {
+		if dir == filepath.Dir(dir) {
+			return "", false
+		}
+		dir = filepath.Dir(dir)
+	}
+	return dir, true
+}
