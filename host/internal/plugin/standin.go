@@ -61,7 +61,7 @@ func (f File) otherSources(imported map[string]bool) (paths []string) {
 func HasServers(cfg Config) bool {
 	files, _ := Discover(cfg) // loading reports that
 	return cfg.Enabled && slices.ContainsFunc(files, func(f File) bool {
-		source, _ := os.ReadFile(f.entry)
-		return f.problem == nil && f.mayBeServer(source)
+		f.read()
+		return f.standIn
 	})
 }
