@@ -136,10 +136,10 @@ func (l *Library) Command(name string) (Command, error) {
 }
 
 // SkillBody returns a skill's instructions alone, even when skills are switched off.
-func (l *Library) SkillBody(name string) (string, error) { return bodyOf(l.skills(), name) }
+func (l *Library) SkillBody(name string) (string, error) { return l.skills().Body(name) }
 
 // Template returns a command's text with its placeholders in it.
-func (l *Library) Template(name string) (string, error) { return bodyOf(l.commands(), name) }
+func (l *Library) Template(name string) (string, error) { return l.commands().Body(name) }
 
 // LoadSkill returns what the load_skill tool does, even for a UserOnly skill.
 func (l *Library) LoadSkill(name string) (string, error) { return l.skills().Load(name) }
@@ -219,14 +219,6 @@ func (l *Library) tools() []registry.Tool {
 func libraryStamp(settings Settings) string {
 	l := OpenLibrary(settings)
 	return fmt.Sprint(l.skillSource.Stamp(), l.commandSource.Stamp())
-}
-
-func bodyOf(catalog *prompt.Catalog, name string) (string, error) {
-	entry, err := catalog.Find(name)
-	if err != nil {
-		return "", err
-	}
-	return catalog.Body(entry)
 }
 
 func asSkill(e prompt.Entry) Skill {

@@ -49,7 +49,7 @@ func protectedPlaces(s Settings) plugin.Protected {
 	whole := func(places []workspace.Place) (converted []confine.Place) {
 		for _, place := range places {
 			// The kernel cannot close a part of a folder, and the workspace must not be closed whole.
-			if _, holdsWorkspace := fspath.Below(place.Path, s.Workspace); place.Only == nil || !holdsWorkspace {
+			if place.Only == nil || !fspath.Holds(place.Path, s.Workspace) {
 				converted = append(converted, confine.Place{Path: place.Path, What: place.What})
 			}
 		}

@@ -133,18 +133,18 @@ func CreatePlugin(s Settings, scope Scope, name string) (path, tool string, err 
 // Tools. The first of a name is the one that shadows the others.
 func FindPlugins(s Settings) ([]Plugin, error) {
 	files, err := plugin.Discover(pluginConfig(s, Options{}))
-	plugins := make([]Plugin, len(files))
-	for i, f := range files {
-		plugins[i] = Plugin{Name: f.Name, Scope: Scope(f.Scope), Path: f.Path}
-	}
-	return plugins, err
+	return convert(files, foundPlugin), err
+}
+
+func foundPlugin(f plugin.File) Plugin {
+	return Plugin{Name: f.Name, Scope: Scope(f.Scope), Path: f.Path}
 }
 
 // FindPlugin returns the named plugin as FindPlugins would; under ScopeUser,
 // the user's own even if it is shadowed. Its error suggests the nearest name.
 func FindPlugin(s Settings, scope Scope, name string) (Plugin, error) {
 	f, err := plugin.Find(pluginConfig(s, Options{}), name, scope == ScopeUser)
-	return Plugin{Name: f.Name, Scope: Scope(f.Scope), Path: f.Path}, err
+	return foundPlugin(f), err
 }
 
 // TrustPlugins records the content of the named project plugin, or of all if

@@ -64,13 +64,7 @@ func newServer(info mcpclient.Info) Server {
 }
 
 // Servers lists the MCP servers by name. It starts none.
-func (h *Host) Servers() []Server {
-	servers := []Server{}
-	for _, info := range h.servers.Servers() {
-		servers = append(servers, newServer(info))
-	}
-	return servers
-}
+func (h *Host) Servers() []Server { return convert(h.servers.Servers(), newServer) }
 
 // StartServers starts the MCP servers side by side, and returns when the registry
 // lists their tools. One that fails or is not trusted is reported to

@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -137,10 +138,7 @@ func (o *Options) approve(ctx context.Context, call *Call, next Handler) (Result
 // run calls the tool within its time limit, and checks its result.
 func (o *Options) run(ctx context.Context, call *Call) (Result, error) {
 	tool, output := call.entry.tool, call.entry.output
-	limit := tool.Timeout
-	if limit == 0 {
-		limit = o.Timeout
-	}
+	limit := cmp.Or(tool.Timeout, o.Timeout)
 	ctx, clock := startClock(ctx, limit)
 	defer clock.stop()
 	result, err := invoke(ctx, tool, call.Arguments)

@@ -51,14 +51,6 @@ func compileQuery(text string, regex bool) (*query, error) {
 	return q, nil
 }
 
-// find returns the offset of the first match in a line of UTF-8, or -1.
-func (q *query) find(line []byte) int {
-	if span := q.pattern.FindIndex(line); span != nil {
-		return span[0]
-	}
-	return -1
-}
-
 // required returns literals of which every match holds at least one, or nil.
 func required(re *syntax.Regexp) []*syntax.Regexp {
 	switch re.Op {

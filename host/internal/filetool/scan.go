@@ -117,11 +117,11 @@ func (s *scanner) searchBlock(block []byte, line, limit int) (counted, at int) {
 		if !utf8.Valid(text) {
 			text = apply(textfile.UTF8.StreamDecoder(), text)
 		}
-		if match := s.query.find(text); match >= 0 {
+		if match := s.query.pattern.FindIndex(text); match != nil {
 			line += bytes.Count(block[counted:start], []byte{'\n'})
 			counted = start
 			if len(s.hits) == 0 || s.hits[len(s.hits)-1].line != line { // it may be another piece of a long line
-				s.hits = append(s.hits, hit{line, excerpt(text, match)})
+				s.hits = append(s.hits, hit{line, excerpt(text, match[0])})
 			}
 		}
 	}

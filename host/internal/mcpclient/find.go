@@ -98,19 +98,15 @@ func readEntries(cfg Config, file string) (infos []Info) {
 
 // lookup returns the first of infos that has the name.
 func lookup(infos []Info, name string) (Info, error) {
-	var names, unread []string
+	var names []string
 	for _, info := range infos {
-		switch {
-		case info.Name == name && !info.Unread:
+		if info.Name == name && !info.Unread {
 			return info, nil
-		case info.Unread:
-			unread = append(unread, info.Error)
-		default:
-			names = append(names, info.Name)
 		}
+		names = append(names, info.Name)
 	}
-	if len(unread) > 0 {
-		return Info{}, errors.New(unread[0])
+	if i := slices.IndexFunc(infos, func(info Info) bool { return info.Unread }); i >= 0 {
+		return Info{}, errors.New(infos[i].Error) // that file may have it
 	}
 	return Info{}, fmt.Errorf("there is no server %q%s", name, cmp.Or(suggest.Hint(name, names), "; 'jaigent servers' lists them"))
 }

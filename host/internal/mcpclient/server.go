@@ -123,12 +123,10 @@ func (s *server) start(retryAfter time.Duration, after <-chan struct{}) *attempt
 
 // wait returns the attempt's connection. The attempt goes on if ctx ends first.
 func (a *attempt) wait(ctx context.Context) (*connection, error) {
-	select {
-	case <-a.done:
-		return a.conn, a.err
-	case <-ctx.Done():
-		return nil, ctx.Err()
+	if err := wait.Until(ctx, a.done); err != nil {
+		return nil, err
 	}
+	return a.conn, a.err
 }
 
 // call is the Func of each of the server's tools.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"jaigent/host/internal/pyruntime"
+	"jaigent/host/x/wait"
 )
 
 // Load brings the registry in line with the plugin folders: it loads what is
@@ -79,10 +80,8 @@ func (s *Set) current(ctx context.Context, name string) (*pyruntime.Plugin, erro
 			_ = s.Load(s.open, false) // fails only when the set is closed
 			close(loaded)
 		}()
-		select {
-		case <-loaded:
-		case <-ctx.Done():
-			return nil, ctx.Err()
+		if err := wait.Until(ctx, loaded); err != nil {
+			return nil, err
 		}
 	}
 
@@ -159,12 +158,8 @@ func (s *Set) survey() []File {
 func (s *Set) unloadAllBut(wanted []File) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	keep := make(map[string]bool, len(wanted))
-	for _, f := range wanted {
-		keep[f.key()] = true
-	}
 	for name, e := range s.entries {
-		if !keep[name] {
+		if !slices.ContainsFunc(wanted, func(f File) bool { return f.key() == name }) {
 			s.registry.Remove(pyruntime.Source(name))
 			s.unload(name, e)
 			delete(s.entries, name)

@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"cmp"
 	_ "embed"
 	"errors"
 	"fmt"
@@ -102,8 +103,5 @@ func pick(files []File, name string) (File, error) {
 		}
 		names = append(names, f.Name)
 	}
-	if hint := suggest.Hint(name, names); hint != "" {
-		return File{}, fmt.Errorf("there is no plugin %q%s", name, hint)
-	}
-	return File{}, fmt.Errorf("there is no plugin %q; 'jaigent plugins' lists them", name)
+	return File{}, fmt.Errorf("there is no plugin %q%s", name, cmp.Or(suggest.Hint(name, names), "; 'jaigent plugins' lists them"))
 }

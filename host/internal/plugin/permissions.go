@@ -43,7 +43,7 @@ func (cfg Config) emptyGrant() confine.Grant {
 func (cfg Config) grant(f File) (confine.Grant, error) {
 	permissions, grant := cfg.permissions(f), cfg.emptyGrant()
 	grant.Read, grant.Write, grant.Network = permissions.Read, permissions.Write, permissions.Network
-	grant.Own = slices.Concat([]string{f.Path}, f.helpers, cfg.folders(f))
+	grant.Own = slices.Concat(f.code(), cfg.folders(f))
 	if len(f.helpers) > 0 {
 		grant.Listed = filepath.Dir(f.Path)
 	}
@@ -122,7 +122,7 @@ func (cfg Config) requests(f File) (requests []string) {
 		add("to write", slices.DeleteFunc(slices.Clone(p.Write), cfg.namesInside))
 	}
 	var linked []string
-	for _, path := range append([]string{f.Path}, f.helpers...) {
+	for _, path := range f.code() {
 		if target := cfg.resolve(path); !cfg.holds(target) {
 			linked = append(linked, target)
 		}

@@ -39,7 +39,7 @@ func Trust(cfg Config, name string) ([]string, error) {
 	for _, f := range files {
 		f.read()
 		digests[f.Name] = cfg.trustRecord(f)
-		paths = slices.Concat(paths, []string{f.Path}, f.helpers, cfg.folders(f))
+		paths = slices.Concat(paths, f.code(), cfg.folders(f))
 	}
 	if venv := filepath.Join(cfg.Workspace, venvName); pyfind.IsVenv(venv) {
 		digests[venvName] = venvDigest(venv)

@@ -61,7 +61,7 @@ func (j judge) plugin(f File) error {
 		return nil
 	}
 	paths := []string{filepath.Dir(f.Path)}
-	for _, root := range append([]string{f.Path}, f.helpers...) {
+	for _, root := range f.code() {
 		walk(root, func(path string, info fs.FileInfo) {
 			if info.IsDir() || isCode(path) {
 				paths = append(paths, path)
@@ -170,7 +170,7 @@ func (cfg Config) requestsDigest(f File) string {
 // the helpers beside it, and of the code in its paths.
 func (cfg Config) contentDigest(f File) string {
 	digest := sha256.New()
-	for _, root := range append([]string{f.Path}, f.helpers...) {
+	for _, root := range f.code() {
 		walk(root, func(path string, info fs.FileInfo) {
 			if !info.IsDir() {
 				fmt.Fprintf(digest, "%q %x\n", strings.TrimPrefix(path, filepath.Dir(f.Path)), fileDigest(path))

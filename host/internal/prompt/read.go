@@ -11,14 +11,19 @@ import (
 	"jaigent/host/x/textfile"
 )
 
-// Body returns an entry's text after its front matter, with control characters
-// made visible. The link rules apply afresh, since a long-lived process may have
-// listed the file before a checkout turned it into a link.
-func (c *Catalog) Body(entry Entry) (string, error) {
+// Body returns the named entry's text after its front matter.
+func (c *Catalog) Body(name string) (string, error) {
+	entry, err := c.Find(name)
+	if err != nil {
+		return "", err
+	}
 	doc, err := c.read(entry)
 	return doc.Body, err
 }
 
+// read makes the body's control characters visible. The link rules apply afresh,
+// since a long-lived process may have listed the file before a checkout turned
+// it into a link.
 func (c *Catalog) read(entry Entry) (doc frontmatter.Document, err error) {
 	if entry.Scope == Builtin {
 		doc.Body = strings.TrimSpace(entry.builtin)

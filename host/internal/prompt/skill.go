@@ -24,14 +24,14 @@ func (c *Catalog) Load(name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	body, err := c.Body(entry)
+	doc, err := c.read(entry)
 	if err != nil {
 		return "", err
 	}
 	if dir := entry.skillDir(); dir != "" {
-		body = strings.ReplaceAll(body, skillDirVariable, dir)
+		doc.Body = strings.ReplaceAll(doc.Body, skillDirVariable, dir)
 	}
-	return c.present(entry, body), nil
+	return c.present(entry, doc.Body), nil
 }
 
 // skillDir returns the folder that holds a skill's text, or "" for a built-in.

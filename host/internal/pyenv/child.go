@@ -109,18 +109,17 @@ func (p Python) installation() string {
 // isUsersLauncher reports whether the chosen program is a shim or a script from
 // outside the workspace, which starts a Python that lies elsewhere.
 func (p Python) isUsersLauncher() bool {
-	dir, _ := filepath.EvalSymlinks(filepath.Dir(p.path))
-	for _, dir := range []string{filepath.Dir(p.path), dir} {
-		if _, inside := fspath.Below(p.cfg.Workspace, dir); inside {
-			return false
-		}
+	dir := filepath.Dir(p.path)
+	resolved, _ := filepath.EvalSymlinks(dir)
+	if fspath.Holds(p.cfg.Workspace, dir) || fspath.Holds(p.cfg.Workspace, resolved) {
+		return false
 	}
 	var start [2]byte
 	if file, _, err := textfile.Open(p.path); err == nil {
 		_, _ = file.Read(start[:]) // what cannot be read is no script
 		file.Close()
 	}
-	return string(start[:]) == "#!" || filepath.Base(filepath.Dir(p.path)) == "shims"
+	return string(start[:]) == "#!" || filepath.Base(dir) == "shims"
 }
 
 // removeTemp also removes what the child has made read-only.

@@ -59,6 +59,9 @@ func (p *Plugin) callTool(ctx context.Context, tool declaration, args json.RawMe
 	if err != nil {
 		return registry.Result{}, err
 	}
+	if tool.Whole && answer.kind != "error" {
+		return p.runtime.terms.wholeResult(answer.body)
+	}
 	return result(answer, tool)
 }
 
@@ -162,10 +165,7 @@ func remove[T comparable](items []T, item T) []T {
 
 func result(m answerMessage, tool declaration) (registry.Result, error) {
 	if m.kind == "parts" {
-		var rich struct {
-			Text  string          `json:"text"`
-			Parts []registry.Part `json:"parts"`
-		}
+		var rich wholeResult
 		err := json.Unmarshal(m.body, &rich)
 		return registry.Result{Text: rich.Text, Parts: rich.Parts}, err
 	}

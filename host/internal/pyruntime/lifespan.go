@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"jaigent/host/x/wait"
 	"jaigent/registry"
 )
 
@@ -76,10 +77,5 @@ func (p *Plugin) awaitGone(ctx context.Context, parent *request) error {
 	}
 	s.mu.Unlock()
 	defer registry.PauseTimeout(ctx)() // its calls have limits of their own
-	select {
-	case <-p.gone:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	return wait.Until(ctx, p.gone)
 }

@@ -30,19 +30,12 @@ func (p *Plugin) setInstructions(text string) {
 	p.batch.SetInstructions(text)
 }
 
-// callWhole is the Func of a function that answers with a wholeResult.
-func (p *Plugin) callWhole(ctx context.Context, declared declaration, args json.RawMessage) (registry.Result, error) {
-	answer, err := p.callTarget(ctx, declared, args)
-	if err != nil {
-		return registry.Result{}, err
-	}
-	if answer.kind == "error" {
-		return registry.Result{Text: string(answer.body), IsError: true}, nil
-	}
+// wholeResult reads the answer of a function that spells out its result.
+func (t Terms) wholeResult(body []byte) (registry.Result, error) {
 	var whole wholeResult
-	err = json.Unmarshal(answer.body, &whole)
+	err := json.Unmarshal(body, &whole)
 	if whole.IsError {
-		whole.Text = p.runtime.terms.reword(whole.Text)
+		whole.Text = t.reword(whole.Text)
 	}
 	if len(whole.Structured) == 0 || whole.Structured[0] != '{' {
 		whole.Structured = nil

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"jaigent/host/x/wait"
 	"jaigent/registry"
 )
 
@@ -87,10 +88,7 @@ func (c *call) awaitReports(ctx context.Context) {
 	delivered := c.reports.delivered
 	c.runtime.scheduler.mu.Unlock()
 	if delivered != nil {
-		select {
-		case <-delivered:
-		case <-ctx.Done():
-		}
+		_ = wait.Until(ctx, delivered) // the result stands either way
 	}
 }
 

@@ -218,9 +218,6 @@ func (p *Plugin) register(declared declaration) error {
 		Name: declared.Name, Description: declared.Description, Parameters: declared.Parameters, OutputSchema: declared.Output,
 		ReadOnly: declared.ReadOnly, Dangerous: declared.Dangerous, Title: declared.Title, Hints: registry.Hints(declared.Hints),
 		Func: func(ctx context.Context, args json.RawMessage) (registry.Result, error) {
-			if declared.Whole {
-				return p.callWhole(ctx, declared, args)
-			}
 			return p.callTool(ctx, declared, args)
 		},
 	}

@@ -2,6 +2,7 @@ package undo
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -41,7 +42,7 @@ func (r *Run) Diff() (string, error) {
 
 func (r *Run) diff(root *os.Root, step Step) (string, error) {
 	if step.Error != "" {
-		return fmt.Sprintf("%s cannot be compared: %s.\n", step.Path, step.Error), nil
+		return "", errors.New(step.Error)
 	}
 	summary := fmt.Sprintf("%s was %s, and is %s.\n", step.Path, step.want.describe(), step.have.describe())
 	var before, after bytes.Buffer

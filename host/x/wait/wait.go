@@ -20,16 +20,24 @@ func IsClosed(done <-chan struct{}) bool {
 // on, so nothing else may use what it reads or writes after that.
 func For[T any](ctx context.Context, do func() (T, error)) (T, error) {
 	var value, none T
-	done := make(chan error, 1)
+	var err error
+	done := make(chan struct{})
 	go func() {
-		var err error
 		value, err = do()
-		done <- err
+		close(done)
 	}()
+	if err := Until(ctx, done); err != nil {
+		return none, err
+	}
+	return value, err
+}
+
+// Until waits for done to be closed, or returns the error of ctx if that ends first.
+func Until(ctx context.Context, done <-chan struct{}) error {
 	select {
-	case err := <-done:
-		return value, err
+	case <-done:
+		return nil
 	case <-ctx.Done():
-		return none, ctx.Err()
+		return ctx.Err()
 	}
 }
