@@ -70,15 +70,15 @@ type Options struct {
 // A Host owns the registry and the plugins behind it. Its methods are safe for
 // concurrent use.
 type Host struct {
-	settings Settings
-	registry *registry.Registry
-	fixed    []registry.Tool // the built-ins that no reload changes
-	plugins  *plugin.Set
-	servers  *mcpclient.Set
-	library  atomic.Pointer[Library]
-	opts     Options
-	close    func()
-	noticed  sync.Map // the notices of rules that match nothing
+	settings   Settings
+	registry   *registry.Registry
+	fixed      []registry.Tool // the built-ins that no reload changes
+	plugins    *plugin.Set
+	servers    *mcpclient.Set
+	library    atomic.Pointer[Library]
+	opts       Options
+	close      func()
+	notifyRule func(text string) // of a rule that matches nothing
 
 	reloading sync.Mutex
 	seen      stamps // the files as the last reload found them
@@ -98,6 +98,7 @@ func Open(ctx context.Context, settings Settings, opts Options) (*Host, error) {
 		return nil, &ConfigError{Err: err}
 	}
 	h := &Host{settings: settings, opts: opts, fixed: slices.Concat(fileTools(settings), webTools(settings), gitTools(settings, opts.Served))}
+	h.notifyRule = withoutRepeats(opts.notifier(NoticeRule))
 	library := OpenLibrary(settings).WithNotify(notify)
 	h.library.Store(library)
 	h.fixed = undo.Store{Home: settings.Home, Workspace: settings.Workspace}.Record(ctx, h.fixed, notify)
@@ -141,9 +142,7 @@ func (h *Host) unmatched() []string {
 // noticeUnmatched tells the user of each such rule, once.
 func (h *Host) noticeUnmatched() {
 	for _, notice := range h.unmatched() {
-		if _, again := h.noticed.LoadOrStore(notice, true); !again {
-			h.opts.notifier(NoticeRule)(notice)
-		}
+		h.notifyRule(notice)
 	}
 }
 

@@ -68,13 +68,8 @@ func (l *Library) Personal() *Library {
 // WithNotify returns the library with somewhere to send its remarks, each of
 // them once: on what a template asks for and does not get, for example.
 func (l *Library) WithNotify(notify func(message string)) *Library {
-	var said sync.Map
 	notifying := *l
-	notifying.notify = func(message string) {
-		if _, again := said.LoadOrStore(message, true); !again {
-			notify(message)
-		}
-	}
+	notifying.notify = withoutRepeats(notify)
 	return &notifying
 }
 

@@ -1,5 +1,7 @@
 package host
 
+import "sync"
+
 // A Notice is a one-line remark for the user. It can quote a plugin's text.
 type Notice struct {
 	Kind NoticeKind
@@ -26,6 +28,16 @@ func (o Options) notifier(kind NoticeKind) func(text string) {
 			o.OnNotice(Notice{kind, text})
 		case o.Notify != nil:
 			o.Notify(text)
+		}
+	}
+}
+
+// withoutRepeats returns a function that passes each text on to notify only once.
+func withoutRepeats(notify func(text string)) func(text string) {
+	var said sync.Map
+	return func(text string) {
+		if _, again := said.LoadOrStore(text, true); !again {
+			notify(text)
 		}
 	}
 }

@@ -32,7 +32,7 @@ func (p *loadPass) startProcess(ctx context.Context, f File) process {
 		return process{err: err}
 	}
 	child.Ended = release
-	runtime, err := s.scheduler.StartOn(terms, func(receive func([]byte)) (pybridge.Session, error) {
+	runtime, err := s.scheduler.Start(terms, func(receive func([]byte)) (pybridge.Session, error) {
 		return python.SpawnChild(s.open, child, receive)
 	})
 	if err != nil {

@@ -84,7 +84,7 @@ func (s *Set) sharedRuntime(ctx context.Context) (*pyruntime.Runtime, error) {
 		s.cfg.Logger.Warn("starting Python again, since the last has ended or does not answer")
 		s.shared.Retire()
 	}
-	runtime, err := s.scheduler.Start(s.embedOrSpawn)
+	runtime, err := s.scheduler.Start(pyruntime.Terms{}, s.embedOrSpawn)
 	if err != nil {
 		return nil, err
 	}
@@ -118,7 +118,7 @@ func (s *Set) ownRuntime(ctx context.Context) (*pyruntime.Runtime, error) {
 	if err := s.findPython(ctx); err != nil {
 		return nil, err
 	}
-	return s.scheduler.Start(s.python.Spawn)
+	return s.scheduler.Start(pyruntime.Terms{}, s.python.Spawn)
 }
 
 // inputs lists the files whose change could mean another Python, or none. In

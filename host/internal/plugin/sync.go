@@ -114,8 +114,7 @@ func Prune(cfg Config) (plugins []string, err error) {
 		plugins = append(plugins, env.Plugin)
 	}
 	for _, dir := range []string{cfg.bytecodeDir(), cfg.CacheDir} {
-		_, failure := pysync.PruneBytecode(dir, time.Now().Add(-bytecodeLife))
-		err = errors.Join(err, failure)
+		err = errors.Join(err, pysync.PruneBytecode(dir, time.Now().Add(-bytecodeLife)))
 	}
 	return plugins, err
 }

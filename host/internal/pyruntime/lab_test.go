@@ -107,7 +107,7 @@ func (l *lab) loadIf(name string, due func(*Plugin) bool) *Plugin {
 	old := l.copies[name]
 	for !l.closed && due(old) {
 		if l.runtime == nil || !l.runtime.Usable(l.t.Context()) {
-			l.runtime, _ = l.scheduler.Start(l.open)
+			l.runtime, _ = l.scheduler.Start(Terms{}, l.open)
 		}
 		loaded, err := l.runtime.Load(l.t.Context(), name, LoadSpec{Owner: name, Entry: name + ".py"}, 0)
 		if err != nil {

@@ -33,12 +33,7 @@ type Runtime struct {
 
 // Start adds a runtime. open starts Python, and hands each of its messages to
 // receive. Start does not wait for Python to be ready.
-func (s *Scheduler) Start(open func(receive func([]byte)) (pybridge.Session, error)) (*Runtime, error) {
-	return s.StartOn(Terms{}, open)
-}
-
-// StartOn is Start for a runtime that has terms.
-func (s *Scheduler) StartOn(terms Terms, open func(receive func([]byte)) (pybridge.Session, error)) (*Runtime, error) {
+func (s *Scheduler) Start(terms Terms, open func(receive func([]byte)) (pybridge.Session, error)) (*Runtime, error) {
 	r := &Runtime{
 		scheduler: s, terms: terms, ready: make(chan struct{}), lost: make(chan struct{}),
 		plugins: make(map[uint64]*Plugin), calls: make(map[uint64]*call), requests: make(map[uint64]*request),

@@ -10,10 +10,10 @@ import (
 )
 
 // PruneBytecode removes the bytecode of plugins and of confined Pythons in
-// cacheDir that was written before the given time, and counts the files. What is
-// still needed is compiled again at the next load.
-func PruneBytecode(cacheDir string, before time.Time) (removed int, err error) {
-	err = fs.WalkDir(os.DirFS(cacheDir), ".", func(name string, entry fs.DirEntry, err error) error {
+// cacheDir that was written before the given time. What is still needed is
+// compiled again at the next load.
+func PruneBytecode(cacheDir string, before time.Time) error {
+	return fs.WalkDir(os.DirFS(cacheDir), ".", func(name string, entry fs.DirEntry, err error) error {
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil
 		}
@@ -26,13 +26,9 @@ func PruneBytecode(cacheDir string, before time.Time) (removed int, err error) {
 			return fs.SkipDir
 		}
 		isBytecode := strings.HasPrefix(name, "plugin-") || inConfined || inPycache && strings.HasSuffix(name, ".pyc")
-		if info, err := entry.Info(); err != nil || !isBytecode || entry.IsDir() || !info.ModTime().Before(before) {
-			return nil
-		}
-		if os.Remove(filepath.Join(cacheDir, name)) == nil {
-			removed++
+		if info, err := entry.Info(); err == nil && isBytecode && !entry.IsDir() && info.ModTime().Before(before) {
+			_ = os.Remove(filepath.Join(cacheDir, name)) // one that stays does no harm
 		}
 		return nil
 	})
-	return removed, err
 }

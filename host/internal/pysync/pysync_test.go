@@ -198,9 +198,7 @@ func TestPruneBytecode(t *testing.T) {
 			check(os.Chtimes(dir+"/"+name, old, old))
 		}
 	}
-	if n := must(PruneBytecode(dir, time.Now().Add(-time.Hour))); n != 3 {
-		t.Errorf("removed %d files", n)
-	}
+	check(PruneBytecode(dir, time.Now().Add(-time.Hour)))
 	for name, want := range kept {
 		if _, err := os.Stat(dir + "/" + name); (err == nil) != want {
 			t.Errorf("%s: %v", name, err)
