@@ -47,7 +47,8 @@ func (h *Host) Watch(ctx context.Context, changed func(Change)) {
 		h.reloading.Lock()
 		unsettled := h.seen.taken && now != h.seen && now != last
 		h.reloading.Unlock()
-		if last = now; unsettled {
+		last = now
+		if unsettled {
 			wait = settleTime
 		} else if change := h.reload(ctx, now, false); change != (Change{}) && changed != nil {
 			changed(change)

@@ -24,7 +24,7 @@ var errLoading = errors.New("the plugin is not loaded yet; call again")
 // hookState is what a Set knows of the plugins that had hooks.
 type hookState struct {
 	records    map[string]hookRecord // by path
-	unreadable bool                  // the file is, so records is incomplete
+	unreadable bool                  // the file cannot be read, so records is incomplete
 	passedOver []string              // the sources that are blocked for plugins that may not load
 }
 
@@ -164,7 +164,8 @@ func (s *Set) storeHooks(path string, record hookRecord) {
 	if old := s.hooks.records[path]; slices.Equal(old.Globs, record.Globs) && old.Toolless == record.Toolless {
 		return
 	}
-	if s.hooks.records[path] = record; len(record.Globs) == 0 {
+	s.hooks.records[path] = record
+	if len(record.Globs) == 0 {
 		delete(s.hooks.records, path)
 	}
 	if s.hooks.unreadable {

@@ -126,7 +126,8 @@ func (s *Set) survey() []File {
 		for _, f := range files {
 			// An untrusted plugin shadows nothing: a project cannot turn off the user's.
 			if err := judge.plugin(f); err != nil {
-				if passed[f.Path] = err; before[f.Path] == nil {
+				passed[f.Path] = err
+				if before[f.Path] == nil {
 					s.cfg.NotifyStatus(fmt.Sprintf("%s: untrusted: %v", s.cfg.show(f.Path), err))
 				}
 			} else if _, taken := winners[f.Name]; !taken {

@@ -112,7 +112,8 @@ func statements(source []byte) iter.Seq2[int, []string] {
 				if len(words) > 0 && !yield(indent, words) {
 					return
 				}
-				if words = nil; c != ';' {
+				words = nil
+				if c != ';' {
 					indent, atStart = 0, true
 				}
 			case c == '#':

@@ -19,7 +19,7 @@ type loadPass struct {
 	marker       *marker
 	noPython     error                        // reported once
 	loaded       map[string]*pyruntime.Plugin // by key
-	processes    map[string]process           // by key: started, and not yet come to
+	processes    map[string]process           // by key: started ahead of their plugins' turn
 }
 
 func newLoadPass(s *Set, wanted []File) *loadPass {
@@ -157,7 +157,8 @@ func (p *loadPass) runtime(ctx context.Context, own bool) (runtime *pyruntime.Ru
 		}
 		err = s.awaitReady(ctx, runtime, s.python.Executable)
 	}
-	if p.noPython = err; err != nil && ctx.Err() == nil {
+	p.noPython = err
+	if err != nil && ctx.Err() == nil {
 		s.cfg.NotifyStatus("plugins skipped: " + err.Error())
 	}
 	return runtime, err

@@ -12,8 +12,8 @@ import (
 	"jaigent/pybridge"
 )
 
-// A process is a plugin's own, from its start until the pass comes to that
-// plugin. Meanwhile it imports the plugin, side by side with the others.
+// A process is a plugin's own Python. It is started before that plugin's turn
+// in the pass, so that several plugins are imported side by side.
 type process struct {
 	executable string
 	runtime    *pyruntime.Runtime

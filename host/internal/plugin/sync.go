@@ -65,7 +65,8 @@ func Sync(ctx context.Context, cfg Config, name string, force bool, progress io.
 		if name != "" && f.Name != named.Name {
 			continue
 		}
-		if f.read(); f.header.DeclaresEnvironment() || f.refusal() != nil || f.header.Ignored != nil {
+		f.read()
+		if f.header.DeclaresEnvironment() || f.refusal() != nil || f.header.Ignored != nil {
 			results = append(results, cfg.sync(ctx, f, force, progress))
 		}
 		if ctx.Err() != nil {
@@ -100,10 +101,11 @@ func (cfg Config) sync(ctx context.Context, f File, force bool, progress io.Writ
 	opts.Python = python.Executable
 	fmt.Fprintf(progress, "Syncing %s\n", f.Name)
 	env, err := cfg.environments().Sync(ctx, f.entry, f.header, opts)
-	if result.Err = err; err == nil {
-		result.Environment, result.Built = env, true
+	if err != nil {
+		result.Err = err
+		return result
 	}
-	return result
+	return Synced{File: f, Environment: env, Built: true}
 }
 
 // Prune removes the environments that no plugin needs, and old bytecode. It
@@ -124,7 +126,8 @@ func Prune(cfg Config) (plugins []string, err error) {
 func Environments(cfg Config) (list []pysync.Environment, err error) {
 	files, _ := Discover(cfg) // a load reports that
 	for _, f := range files {
-		if f.read(); f.header.DeclaresEnvironment() {
+		f.read()
+		if f.header.DeclaresEnvironment() {
 			list = append(list, cfg.environments().Lookup(f.entry, f.header))
 		}
 	}

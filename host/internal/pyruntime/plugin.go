@@ -44,9 +44,9 @@ type Plugin struct {
 	batch      *registry.Batch
 	declared   map[string]declaration // tools by name, and hooks by key
 	hooks      []Hook
-	refused    bool // a tool was, perhaps over a name that will come free
+	refused    bool // the registry refused a tool, perhaps over a name that will come free
 	movable    bool // its Python is frozen, and the next call is to load it elsewhere
-	called     bool // so it may have state to lose
+	called     bool // it has been called, so it may have state to lose
 	usedOthers bool // it listed or called tools while it loaded
 
 	turns      queue

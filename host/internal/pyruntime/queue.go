@@ -43,7 +43,8 @@ func (p *Plugin) submit(ctx context.Context, c *call) error {
 		return errMoved
 	}
 	c.ctx, c.runtime, c.plugin, c.done = ctx, p.runtime, p, make(chan struct{})
-	if c.queue = &p.turns; c.op == opAsync || c.op == opThread {
+	c.queue = &p.turns
+	if c.op == opAsync || c.op == opThread {
 		c.queue = p.concurrent[c.tool]
 	}
 	if c.parent = requestOf(ctx); c.parent != nil {

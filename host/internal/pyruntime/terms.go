@@ -44,7 +44,8 @@ func (t Terms) hide(text string) string {
 // reword returns an error's text as the user gets it. It may look at the disk,
 // so it must not hold the lock.
 func (t Terms) reword(text string) string {
-	if text = t.hide(text); t.Advise != nil {
+	text = t.hide(text)
+	if t.Advise != nil {
 		const enough = 8 << 10
 		if advice := t.Advise(text[max(0, len(text)-enough):]); advice != "" {
 			return text + "; " + advice

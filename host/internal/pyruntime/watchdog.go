@@ -38,7 +38,7 @@ type watchdog struct {
 
 	asking  *call // the cancellation that Python has yet to answer
 	askedAt time.Time
-	cause   *loss // set once that silence is past excusing
+	cause   *loss // set once no call that is still in time can explain the silence
 }
 
 // stopping is what is known of an abandoned call.
@@ -199,17 +199,17 @@ func (r *Runtime) leaveFrozen() {
 	earlier := func(c *call) bool { return c.id < w.asking.id }
 	inTime := func(c *call) bool { return c.state == running || !c.stopping.overdue(c.stopping.since, frozenTime) }
 	if len(r.runningPlugins(func(c *call) bool { return earlier(c) && inTime(c) })) > 0 {
-		return // one of those may hold the lock, as is its right
+		return // a call that is still in time may be holding the lock
 	}
 	// A call that was stuck before the silence says nothing about its cause.
 	recent := func(c *call) bool { return c.state != stuck }
 	if w.cause == nil {
 		w.cause = &loss{reason: errFrozen, suspects: r.runningPlugins(func(c *call) bool { return earlier(c) && recent(c) })}
 	}
-	hopeful, timedOut := r.runningPlugins(inTime), r.runningPlugins(recent)
+	notOverdue, timedOut := r.runningPlugins(inTime), r.runningPlugins(recent)
 	tooLong := time.Since(w.askedAt) >= r.scheduler.opts.FrozenLimit
 	for _, p := range r.plugins {
-		if p.state == stopped || slices.Contains(hopeful, p.name) {
+		if p.state == stopped || slices.Contains(notOverdue, p.name) {
 			continue
 		}
 		p.movable = !p.called || slices.Contains(timedOut, p.name)

@@ -195,7 +195,7 @@ func parseRule(text string) (any, error) { return rule.Parse(text) }
 
 func parseSelector(text string) (any, error) { return text, rule.CheckSelector(text) }
 
-// errNotBool is the one mistake that Resolve lets pass, reading it as false.
+// errNotBool is the one mistake that Resolve lets pass, with a notice.
 var errNotBool = errors.New("want true or false")
 
 func parseBool(text string) (any, error) {
