@@ -81,7 +81,7 @@ func TestEveryVariableReachesItsField(t *testing.T) {
 		SkillDirs: []string{"kit", root + "/home/kit"}, IsolatePlugins: true, ProjectTrust: TrustRecorded, Python: "python3.12",
 		LoadTimeout: time.Second, LogLevel: "debug", LogJSON: true, Environ: got.Environ,
 	}
-	if diff := cmp.Diff(want, got); diff != "" {
+	if diff := cmp.Diff(want, got, cmp.AllowUnexported(Settings{})); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -99,7 +99,7 @@ func TestDefaultsIgnoreTheProcessEnvironment(t *testing.T) {
 		Stream: true, ShowCost: true, Instructions: true, SearchBackend: "duckduckgo", SkillsEnabled: true, PluginsEnabled: true,
 		LoadTimeout: 30 * time.Second, ToolTimeout: 2 * time.Minute, ServersEnabled: true, LogLevel: "warn", Environ: got.Environ,
 	}
-	if diff := cmp.Diff(want, got); diff != "" {
+	if diff := cmp.Diff(want, got, cmp.AllowUnexported(Settings{})); diff != "" {
 		t.Error(diff)
 	}
 	if !strings.HasPrefix(got.CacheDir, root) || !strings.HasPrefix(got.StateDir, root) {
@@ -146,7 +146,7 @@ func TestAProjectCannotRunCodeOrMoveKeys(t *testing.T) {
 			other := filepath.Dir(plain.Workspace)
 			return strings.NewReplacer(root, "", other, "").Replace(a) == strings.NewReplacer(root, "", other, "").Replace(b)
 		})
-		if diff := cmp.Diff(plain, s, rooted); diff != "" {
+		if diff := cmp.Diff(plain, s, rooted, cmp.AllowUnexported(Settings{})); diff != "" {
 			t.Errorf("%s changed the settings:\n%s", name, diff)
 		}
 	}
