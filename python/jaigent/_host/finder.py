@@ -75,7 +75,10 @@ class Loader(SourceFileLoader):
     def _compile(self, source: bytes) -> CodeType:
         if source.startswith((b"\xff\xfe", b"\xfe\xff")):
             raise SyntaxError("Python cannot read UTF-16; save the file as UTF-8", (self.path, 1, 1, ""))
-        return compile(source, self.path, "exec", dont_inherit=True)
+        code = compile(source, self.path, "exec", dont_inherit=True)
+        # Free-threaded Python stops counting references to constants only if marshal has read them.
+        # Otherwise threads that use the same constant gain nothing from a second core.
+        return marshal.loads(marshal.dumps(code))  # type: ignore[no-any-return]
 
 
 class Finder:
