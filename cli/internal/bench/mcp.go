@@ -97,7 +97,7 @@ func benchMCPStart(l *lab, command func(server int) *exec.Cmd) ([]row, error) {
 			return took, err
 		}
 	}
-	ms, err := race(l.rounds(21), contenders...)
+	ms, err := race(l.rounds(61), contenders...)
 	if err != nil {
 		return nil, err
 	}
