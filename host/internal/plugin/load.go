@@ -159,8 +159,12 @@ func (s *Set) survey() []File {
 func (s *Set) unloadAllBut(wanted []File) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	keep := make(map[string]bool, len(wanted))
+	for _, f := range wanted {
+		keep[f.key()] = true
+	}
 	for name, e := range s.entries {
-		if !slices.ContainsFunc(wanted, func(f File) bool { return f.key() == name }) {
+		if !keep[name] {
 			s.registry.Remove(pyruntime.Source(name))
 			s.unload(name, e)
 			delete(s.entries, name)

@@ -59,8 +59,11 @@ func (f File) otherSources(imported map[string]bool) (paths []string) {
 
 // HasServers reports whether any plugin may be a FastMCP or MCP SDK server. It runs nothing.
 func HasServers(cfg Config) bool {
+	if !cfg.Enabled {
+		return false
+	}
 	files, _ := Discover(cfg) // loading reports that
-	return cfg.Enabled && slices.ContainsFunc(files, func(f File) bool {
+	return slices.ContainsFunc(files, func(f File) bool {
 		f.read()
 		return f.standIn
 	})
