@@ -4,11 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"os"
 	"path/filepath"
 	"strings"
 
 	"jaigent/host/internal/prompt"
+	"jaigent/host/x/fspath"
 	"jaigent/registry"
 	"jaigent/registry/x/clip"
 )
@@ -41,7 +41,7 @@ func (l *Library) Attachments(text string, imageBytes int64) (files []Attachment
 			files = append(files, l.attachment(name, imageBytes))
 		case strings.ContainsAny(mention, "./"):
 			reason := "there is no such file"
-			if info, err := os.Stat(filepath.Join(l.settings.Workspace, mention)); err == nil && info.IsDir() {
+			if fspath.IsDir(filepath.Join(l.settings.Workspace, mention)) {
 				reason = "it is a folder; name a file in it"
 			}
 			files = append(files, Attachment{Path: mention, Err: errors.New(reason)})

@@ -118,7 +118,7 @@ func readInside(workspace, name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if _, inside := fspath.Below(workspace, path); !inside {
+	if !fspath.Holds(workspace, path) {
 		return "", errors.New("it links to a file outside the workspace")
 	}
 	return readMarkdown(filepath.Join(workspace, name))

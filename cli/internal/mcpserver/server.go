@@ -22,6 +22,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"jaigent/host/x/wait"
 	"jaigent/registry"
 )
 
@@ -113,14 +114,7 @@ func (s *Server) Warn(message string) {
 }
 
 // await returns once the catalog is there.
-func (s *Server) await(ctx context.Context) error {
-	select {
-	case <-s.loaded:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
+func (s *Server) await(ctx context.Context) error { return wait.Until(ctx, s.loaded) }
 
 // dispatch answers what concerns the catalog, once the SDK has checked the
 // request, and leaves the rest to the SDK.

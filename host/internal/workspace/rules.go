@@ -139,7 +139,7 @@ func secretTargets(workspace string) []Place {
 		}
 	}
 	env := filepath.Join(workspace, ".env")
-	if info, err := os.Stat(env); err != nil || !info.IsDir() { // some call their virtualenv .env
+	if !fspath.IsDir(env) { // some call their virtualenv .env
 		places = append(places, Place{Path: env, What: whatSecret})
 	}
 	return places
