@@ -127,6 +127,7 @@ def pid():
 
 @tool
 def meet(file: str):
+    open("meeting", "w").close()
     while not os.path.exists(file):
         time.sleep(0.005)
     return "met"
@@ -203,8 +204,9 @@ func TestFaults(t *testing.T) {
 
 		for _, kind := range []string{"segfault", "os._exit", "kill"} {
 			t.Run(kind, func(t *testing.T) {
-				_, s := start(t)
+				u, s := start(t)
 				other := s.begin("meet", `{"file":"never"}`)
+				u.awaitFile("meeting") // a call that has not started would move to the next Python
 				s.want("well", "{}", "well")
 				crash := s.begin("fault", fmt.Sprintf(`{"kind":%q}`, kind))
 				if mode.embedded {
