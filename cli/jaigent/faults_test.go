@@ -282,6 +282,7 @@ func TestPluginsOverlapAndKeepTheirThreads(t *testing.T) {
 		u.env = append(u.env, "GOMAXPROCS=8")
 		s := mcpStart(t, u.command("mcp"))
 		waiting := s.begin("meet", `{"file":"begun"}`)
+		u.awaitFile("meeting") // or the two calls could run one after the other
 		s.call("fault", `{"kind":"exception"}`)
 		mcpContains(t, s.reply(waiting).text(), "met")
 
